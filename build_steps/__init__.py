@@ -1,0 +1,1 @@
+"""The steps of build.py. They need the standard library alone."""

@@ -1,0 +1,45 @@
+""".venv and node_modules."""
+
+import shutil
+import sys
+from pathlib import Path
+
+from build_steps.shell import LOCKS, NODE_MODULES, ROOT, VENV, BuildError, program_in, run, step
+
+PYTHON = program_in(VENV, "python")
+_OLDEST_NODE = 20
+
+
+def pip(*arguments: str | Path, python: Path = PYTHON) -> None:
+    run(python, "-m", "pip", "--disable-pip-version-check", *arguments)
+
+
+def set_up_python() -> None:
+    # A virtual environment holds absolute paths, so it does not survive a move.
+    step("Creating .venv", VENV / ".created", [str(ROOT)], lambda: run(sys.executable, "-m", "venv", "--clear", VENV))
+
+    def install() -> None:
+        pip("install", "--no-deps", "-r", LOCKS / "host.txt")
+        pip("install", "--no-deps", "--no-build-isolation", "--editable", ROOT)
+
+    step("Installing Python packages", VENV / ".installed", [LOCKS / "host.txt", ROOT / "pyproject.toml"], install)
+
+
+def set_up_test_tools() -> None:
+    lock = LOCKS / "test.txt"
+    step("Installing test tools", VENV / ".test-tools", [lock], lambda: pip("install", "--no-deps", "-r", lock))
+
+
+def set_up_node() -> None:
+    if not (shutil.which("node") and shutil.which("npm")) or int(run("node", "-v")[1:].split(".")[0]) < _OLDEST_NODE:
+        raise BuildError(f"Building Margay needs Node.js {_OLDEST_NODE} or later, with npm, on PATH.")
+    step(
+        "Installing npm packages",
+        NODE_MODULES / ".installed",
+        [ROOT / "package-lock.json"],
+        lambda: run("npm", "ci", "--no-audit", "--no-fund", "--ignore-scripts"),
+    )
+
+
+def node_tool(name: str) -> Path:
+    return NODE_MODULES / ".bin" / name

@@ -1,0 +1,64 @@
+"""The extension's Python: Pyodide, its standard library, and our wheel with its dependencies."""
+
+import shutil
+from pathlib import Path
+
+from build_steps.compiler import PYTHON_VERSION, find_compiler
+from build_steps.environments import PYTHON, node_tool, pip
+from build_steps.shell import LOCKS, NODE_MODULES, ROOT, WORK, emptied, run, step
+
+PYODIDE = WORK / "pyodide"
+PACKAGES = WORK / "packages"
+
+_WHEELS = WORK / "wheels"
+_PLATFORM = "pyemscripten_2026_0_wasm32"
+_PYODIDE_FILES = ("pyodide.mjs", "pyodide.asm.mjs", "pyodide.asm.wasm", "pyodide-lock.json", "python_stdlib.zip")
+_INSTALLER = ROOT / "build_steps" / "install_wheels.ts"
+
+
+def download_wasm_wheels(folder: Path, *requirements: str | Path) -> None:
+    target = ("--platform", _PLATFORM, "--python-version", PYTHON_VERSION, "--only-binary", ":all:")
+    pip("download", "--no-deps", *target, "--dest", folder, *requirements)
+
+
+def _download_wheels() -> None:
+    emptied(_WHEELS)
+    for name in ("runtime", "installer"):
+        download_wasm_wheels(_WHEELS / name, "-r", LOCKS / f"{name}.txt")
+
+
+def _compile(compiler: Path | None, archive: Path) -> None:
+    if compiler:  # Stored, not deflated: the files are local, and inflating them costs start-up time.
+        run(compiler, "py-compile", "--silent", "--compression-level", "0", archive)
+
+
+def _copy_pyodide(compiler: Path | None) -> None:
+    emptied(PYODIDE)
+    for name in _PYODIDE_FILES:
+        shutil.copy(NODE_MODULES / "pyodide" / name, PYODIDE)
+    _compile(compiler, PYODIDE / "python_stdlib.zip")
+
+
+def _install_packages(compiler: Path | None) -> None:
+    scratch = emptied(WORK / "install")
+    wheels = shutil.copytree(_WHEELS / "runtime", scratch / "wheels")
+    run(PYTHON, "-m", "pip", "wheel", "--no-deps", "--no-build-isolation", "--wheel-dir", wheels, ROOT / "py_runtime")
+    installer = scratch / "install_wheels.mjs"
+    run(node_tool("esbuild"), _INSTALLER, f"--outfile={installer}")
+    archive = emptied(PACKAGES) / "packages.zip"
+    run("node", installer, PYODIDE, next((_WHEELS / "installer").glob("micropip-*.whl")), wheels, archive)
+    _compile(compiler, archive)
+
+
+def build_runtime() -> None:
+    compiler = find_compiler()
+    locks = [LOCKS / "runtime.txt", LOCKS / "installer.txt"]
+    interpreter: list[Path | str] = [NODE_MODULES / "pyodide" / "package.json", Path(__file__), str(compiler)]
+    step("Downloading wheels for Pyodide", _WHEELS / ".stamp", [*locks, _PLATFORM], _download_wheels)
+    step("Preparing Pyodide", PYODIDE / ".stamp", interpreter, lambda: _copy_pyodide(compiler))
+    step(
+        "Installing py_runtime with micropip",
+        PACKAGES / ".stamp",
+        [*interpreter, *locks, _INSTALLER, ROOT / "py_runtime"],
+        lambda: _install_packages(compiler),
+    )

@@ -1,0 +1,1 @@
+"""Margay's agent. Only `margay_runtime.browser` touches JavaScript; the rest also runs on CPython."""

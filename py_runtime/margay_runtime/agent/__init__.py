@@ -1,0 +1,1 @@
+"""One turn of a conversation: context, model calls, tools, compaction."""

@@ -1,0 +1,64 @@
+"""What an attachment is, judged from its bytes."""
+
+import codecs
+import io
+import re
+
+from margay_runtime.errors import invalid
+from margay_runtime.messages import MediaKind
+
+PDF = "application/pdf"
+UNKNOWN = "application/octet-stream"
+_ALIASES = {
+    "image/jpg": "image/jpeg",
+    "image/apng": "image/png",
+    "audio/mp3": "audio/mpeg",
+    "audio/x-wav": "audio/wav",
+    "audio/wave": "audio/wav",
+    "audio/x-flac": "audio/flac",
+    "audio/x-aiff": "audio/aiff",
+}
+_TEXTUAL = re.compile(r"^text/|json|xml$|javascript|yaml|toml|csv")
+
+
+def true_type(data: bytes, declared: str) -> str:
+    """Providers refuse a type that differs from the bytes, and files are often misnamed."""
+    import filetype  # noqa: PLC0415 - most turns have no attachment
+
+    declared = declared.partition(";")[0].strip().lower()
+    # Some signatures are two letters, with which a text may begin; UTF-16's mark looks like MP3.
+    sniffed = None if _TEXTUAL.search(declared) else filetype.guess_mime(data[:8192])
+    if declared.startswith("audio/") and sniffed and sniffed.startswith("video/"):
+        sniffed = None
+    mime_type = sniffed or declared
+    return _ALIASES.get(mime_type, mime_type) if re.fullmatch(r"[\w.+-]+/[\w.+-]+", mime_type, re.ASCII) else UNKNOWN
+
+
+def kind_of(mime_type: str) -> MediaKind:
+    if mime_type.startswith("image/") and mime_type != "image/svg+xml":
+        return "image"
+    return "audio" if mime_type.startswith("audio/") else "file"
+
+
+def read_text(data: bytes, name: str) -> str:
+    utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    try:
+        text = data.decode("utf-16" if utf16 else "utf-8-sig")
+    except UnicodeDecodeError:
+        text = "\0"
+    if "\0" in text:
+        raise invalid(
+            f"{name} is not an image, audio, a PDF or UTF-8 text, so no model can read it. "
+            "If it is text, save it as UTF-8."
+        )
+    return text
+
+
+def read_pdf(data: bytes, name: str) -> list[str]:
+    """The text of each page."""
+    import pypdf  # noqa: PLC0415 - slow to import
+
+    try:
+        return [page.extract_text() for page in pypdf.PdfReader(io.BytesIO(data)).pages]
+    except Exception as error:  # A damaged PDF can raise nearly anything.
+        raise invalid(f"{name} cannot be read as a PDF; it may be damaged or encrypted ({error}).") from None

@@ -1,0 +1,84 @@
+"""The turn loop."""
+
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from margay_runtime.agent import validation
+from margay_runtime.agent.context import OUTCOME_UNKNOWN
+from margay_runtime.agent.speaker import Speaker
+from margay_runtime.agent.tools import Toolbox
+from margay_runtime.errors import MargayError
+from margay_runtime.messages import Assistant, Call, Checkpoint, Part, Result, Started, Text, Thinking, Usage, User
+from margay_runtime.storage.log import Log
+
+
+class Progress(Protocol):
+    def replied(self, reply: Assistant) -> None: ...
+
+    def started(self, call: Call) -> None: ...
+
+    def answered(self, result: Result) -> None: ...
+
+
+@dataclass(frozen=True, slots=True)
+class Agent:
+    log: Log
+    speaker: Speaker
+    toolbox: Toolbox
+    progress: Progress
+    max_rounds: int
+
+    async def answer(self) -> tuple[Assistant, Any]:
+        """The final reply to the log's last message and, where there is a schema, its checked value."""
+        schema = self.speaker.template.schema
+        rounds, corrected = 0, False
+        while True:
+            reply = await self.speaker.reply()  # Stored before any tool acts on it.
+            self.progress.replied(reply)
+            if reply.calls or reply.finish == "pause":
+                if rounds == self.max_rounds:
+                    raise MargayError("max_iterations", f"The model called tools beyond maxIterations ({rounds}).")
+                rounds += 1
+                for call in reply.calls:
+                    await self._run(call)
+                continue
+            if schema is None:
+                return reply, None
+            value, problem = validation.read_answer(reply.text, schema)
+            if not problem:
+                return reply, value
+            if corrected:
+                raise MargayError("invalid_output", f"The answer does not match the schema: {problem}")
+            corrected = True
+            await self.log.say(User(content=f"That does not match the schema: {problem}. Answer again, as JSON only."))
+
+    async def _run(self, call: Call) -> None:
+        await self.log.note(Started(call.id))
+        self.progress.started(call)
+        self.progress.answered(await self.log.say(await self.toolbox.result_of(call)))
+
+
+async def close_turn(log: Log, error: MargayError, arrived: Checkpoint, usage: Usage | None = None) -> list[Result]:
+    """Ends a failed turn in the log: every call gets a result, and what had arrived is kept."""
+    results = []
+    for call in list(log.unanswered.values()):
+        text = OUTCOME_UNKNOWN if call.id in log.started else "Error: this tool was not run."
+        results.append(await log.say(Result(call_id=call.id, text=f"{text} {error.message}", failed=True)))
+    parts: list[Part] = [Thinking(arrived.thinking), Text(arrived.text)]
+    failure = Assistant(
+        parts=parts if arrived.text or arrived.thinking else [],
+        model_id=log.settings.model,
+        usage=usage,
+        error=error.message,
+        error_code=error.code,
+        rejected=error.blames_request and not arrived.text,
+    )
+    await log.say(failure)
+    return results
+
+
+async def close_interrupted_turn(log: Log) -> None:
+    """For a log whose last turn never ended: Python or the browser stopped, or the disk was full."""
+    if log.turn_is_open:
+        text, thinking = ("".join(getattr(saved, kind) for saved in log.checkpoints) for kind in ("text", "thinking"))
+        await close_turn(log, MargayError("runtime_error", "The turn was interrupted."), Checkpoint(text, thinking))

@@ -1,0 +1,216 @@
+"""Attachments on their way into a conversation, and from there to a model."""
+
+from base64 import b64encode
+from collections import OrderedDict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol, TypeVar
+
+from msgspec.structs import replace
+
+from margay_runtime import limits
+from margay_runtime.agent import formats, tokens
+from margay_runtime.errors import MargayError, invalid
+from margay_runtime.messages import Assistant, Media, Part, Result, Spoken, Text, User, media_of
+from margay_runtime.platform import Browser
+from margay_runtime.providers.model import Model
+from margay_runtime.providers.request import Payload
+
+P = TypeVar("P", bound=Part)
+
+_SENDABLE_IMAGES = ("image/png", "image/jpeg", "image/webp", "image/gif")
+_CHAT_AUDIO = ("audio/wav", "audio/mpeg")
+_CROWD = 20
+_SCALED_SIDE = 2000
+_PDF_PAGES = 100
+_TOKENS_PER_PDF_PAGE = 800
+_AUDIO_BYTES_PER_TOKEN = 500
+_CACHED_CHARACTERS = 16 * limits.MB
+
+
+class Files(Protocol):
+    """A conversation's attachments."""
+
+    async def read(self, attachment_id: str) -> bytes:
+        """Empty if there is no such attachment."""
+
+    async def add(self, data: bytes, mime_type: str) -> str: ...
+
+
+def label(media: Media) -> str:
+    return f'The {media.kind} "{media.name}"' if media.name else f"The attached {media.kind}"
+
+
+def mention(media: Media) -> str:
+    return f"[{media.kind}: {media.name or media.mime_type}, attachment {media.attachment_id[:12]}]"
+
+
+def refusal(media: Media, model: Model) -> str | None:
+    """Why the model cannot take this kind of attachment."""
+    if media.kind == "image" and not model.vision:
+        return f'the model "{model.id}" is not marked as having vision on Margay\'s Models page'
+    if media.kind == "audio" and model.preset.audio is None:
+        return f'the model "{model.id}" takes no audio'
+    if media.kind == "audio" and model.preset.protocol == "chat" and media.mime_type not in _CHAT_AUDIO:
+        return f'the model "{model.id}" takes audio only as WAV or MP3, and this is {media.mime_type}'
+    return None
+
+
+@dataclass(frozen=True, slots=True)
+class Prepared:
+    messages: list[Spoken]
+    payloads: dict[str, Payload]
+
+
+class Renderer:
+    """Turns attachments into what a model takes. Results are kept, since every turn sends them again."""
+
+    def __init__(self, browser: Browser) -> None:
+        self._browser = browser
+        self._cache: OrderedDict[tuple[object, ...], Payload | str] = OrderedDict()
+
+    async def describe(self, attachment_id: str, data: bytes, declared: str, name: str) -> Media:
+        mime_type = formats.true_type(data, declared)
+        media = Media(formats.kind_of(mime_type), attachment_id, mime_type, name)
+        if media.kind == "image":
+            return replace(media, tokens=tokens.of_image(await self._browser.measure_image(data)))
+        return replace(media, tokens=len(data) // _AUDIO_BYTES_PER_TOKEN) if media.kind == "audio" else media
+
+    async def admit(self, media: Media, data: bytes, model: Model) -> Media:
+        """Checks that the model can be sent this, and completes its token estimate."""
+        if reason := refusal(media, model):
+            raise invalid(f"{label(media)} cannot be sent: {reason}.")
+        rendered = await self._render(media, data, model, model.preset.image_side)
+        if isinstance(rendered, str):
+            return replace(media, tokens=tokens.of_text(rendered))
+        if len(rendered.base64) * 3 // 4 > model.preset.media_bytes:
+            raise limits.too_large(f"{label(media)}, for this provider,", model.preset.media_bytes)
+        if media.kind == "file":
+            pages = _pages(data)
+            return replace(media, tokens=tokens.of_text("".join(pages)) + _TOKENS_PER_PDF_PAGE * max(1, len(pages)))
+        return media
+
+    async def prepare(self, messages: Sequence[Spoken], files: Files, model: Model) -> Prepared:
+        """Newest first, each attachment becomes a payload or text; what no longer fits is only mentioned."""
+        everything = [media for message in messages for media in media_of(message)]
+        if not everything:
+            return Prepared(list(messages), {})
+        preset = model.preset
+        crowded = sum(media.kind == "image" for media in everything) > _CROWD
+        side = preset.image_side_in_crowd if crowded else preset.image_side
+        payloads: dict[str, Payload] = {}
+        images, room = preset.image_count, preset.media_bytes * 4 // 3
+
+        async def part_for(media: Media) -> Text | Media:
+            nonlocal images, room
+            rendered = await self._stored(media, files, model, side) if images or media.kind != "image" else None
+            if isinstance(rendered, str):
+                return Text(rendered)
+            if rendered is None or len(rendered.base64) > room:
+                return Text(f"{mention(media)} (not shown)")
+            images, room = images - (media.kind == "image"), room - len(rendered.base64)
+            payloads[media.attachment_id] = rendered
+            return media
+
+        async def parts_for(parts: Sequence[P]) -> list[P | Text | Media]:
+            return [await part_for(part) if isinstance(part, Media) else part for part in reversed(parts)][::-1]
+
+        prepared: list[Spoken] = []
+        for message in reversed(messages):
+            if not media_of(message):
+                prepared.append(message)
+            elif isinstance(message, Result):
+                parts = await parts_for(message.attachments)
+                text = "\n\n".join([message.text, *(part.text for part in parts if isinstance(part, Text))])
+                prepared.append(replace(message, text=text, attachments=[p for p in parts if isinstance(p, Media)]))
+            elif isinstance(message, User):
+                prepared.append(replace(message, content=await parts_for(message.parts), note=""))
+            elif preset.protocol == "gemini":
+                prepared.append(replace(message, parts=await parts_for(message.parts)))
+            else:
+                prepared.append(_with_mentions(message))
+        return Prepared(prepared[::-1], payloads)
+
+    async def texts(self, messages: Sequence[Spoken], files: Files) -> dict[str, str]:
+        """The text of the messages' files, by attachment id, where they have any."""
+        texts = {}
+        for media in (media for message in messages for media in media_of(message) if media.kind == "file"):
+            try:
+                texts[media.attachment_id] = _as_text(media, await files.read(media.attachment_id))
+            except MargayError:
+                continue
+        return texts
+
+    async def _stored(self, media: Media, files: Files, model: Model, side: int) -> Payload | str | None:
+        if refusal(media, model):
+            return None
+        if (key := _key(media, model, side)) in self._cache:
+            self._cache.move_to_end(key)
+            return self._cache[key]
+        try:
+            data = await files.read(media.attachment_id)
+            return await self._render(media, data, model, side) if data else None
+        except MargayError:
+            return None
+
+    async def _render(self, media: Media, data: bytes, model: Model, side: int) -> Payload | str:
+        rendered: Payload | str
+        if media.kind == "image":
+            rendered = await self._fitted(media, data, side, model.preset.image_bytes)
+        elif media.kind == "audio" or _takes_as_pdf(media, data, model):
+            rendered = Payload(media.mime_type, b64encode(data).decode())
+        else:
+            rendered = _as_text(media, data)
+        self._cache[_key(media, model, side)] = rendered
+        while sum(len(r if isinstance(r, str) else r.base64) for r in self._cache.values()) > _CACHED_CHARACTERS:
+            self._cache.popitem(last=False)
+        return rendered
+
+    async def _fitted(self, media: Media, data: bytes, longest_side: int, most_bytes: int) -> Payload:
+        size = await self._browser.measure_image(data)
+        mime_type, fitted = media.mime_type, data
+        if mime_type not in _SENDABLE_IMAGES or len(data) > most_bytes or (size and max(size) > longest_side):
+            if size is None:
+                raise invalid(f"{label(media)} cannot be decoded as {mime_type}. Send it as PNG or JPEG.")
+            side = min(max(size), longest_side, _SCALED_SIDE)
+            mime_type = "image/jpeg" if mime_type == "image/jpeg" else "image/png"
+            while True:
+                width, height = (max(1, length * side // max(size)) for length in size)
+                fitted = await self._browser.redraw_image(data, width, height, mime_type)
+                if len(fitted) <= most_bytes:
+                    break
+                mime_type, side = "image/jpeg", side * 3 // 4 if mime_type == "image/jpeg" else side
+        return Payload(mime_type, b64encode(fitted).decode())
+
+
+def _key(media: Media, model: Model, side: int) -> tuple[object, ...]:
+    return media.attachment_id, media.name, media.mime_type, model.provider, model.origin, model.vision, side
+
+
+def _with_mentions(message: Assistant) -> Assistant:
+    """Most protocols have no place for an image in what the assistant said."""
+    return replace(message, parts=[Text(mention(p)) if isinstance(p, Media) else p for p in message.parts])
+
+
+def _pages(data: bytes) -> list[str]:
+    """A PDF that we cannot read may still be one that the provider can."""
+    try:
+        return formats.read_pdf(data, "")
+    except MargayError:
+        return []
+
+
+def _takes_as_pdf(media: Media, data: bytes, model: Model) -> bool:
+    if media.mime_type != formats.PDF or not model.preset.pdf or not model.vision:
+        return False
+    return len(data) <= model.preset.media_bytes and len(_pages(data)) <= _PDF_PAGES
+
+
+def _as_text(media: Media, data: bytes) -> str:
+    if media.mime_type != formats.PDF:
+        text = formats.read_text(data, label(media))
+    elif not (text := "\n\n".join(formats.read_pdf(data, label(media)))).strip():
+        raise invalid(f"{label(media)} holds no text, and this model cannot look at a PDF's pages.")
+    if len(text.encode(errors="replace")) > limits.MESSAGE_BYTES:
+        raise limits.too_large(f"{label(media)}'s text", limits.MESSAGE_BYTES)
+    return f"{label(media)}:\n\n{text.encode(errors='replace').decode()}"

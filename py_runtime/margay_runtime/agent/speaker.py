@@ -1,0 +1,169 @@
+"""Getting the model's next reply into the log: context, compaction, checkpoints and all."""
+
+import asyncio
+import binascii
+import time
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from typing import Protocol
+
+from msgspec import structs
+
+from margay_runtime import jsontext
+from margay_runtime.agent import compaction, tokens
+from margay_runtime.agent.context import Context, context_of
+from margay_runtime.agent.media import Files, Renderer
+from margay_runtime.errors import MargayError
+from margay_runtime.messages import Assistant, Checkpoint, Part, Summary, Usage
+from margay_runtime.models import Models
+from margay_runtime.platform import Platform
+from margay_runtime.providers.client import Audience, ModelCall
+from margay_runtime.providers.draft import Delta, Draft, Piece
+from margay_runtime.providers.request import Request
+from margay_runtime.storage.layout import digest
+from margay_runtime.storage.log import Log
+
+_CHECKPOINT_SECONDS = 1.0
+
+
+class Listener(Audience, Protocol):
+    def deltas(self, deltas: list[Delta]) -> None: ...
+
+    def warn(self, text: str) -> None: ...
+
+
+@dataclass(frozen=True, slots=True)
+class Services:
+    platform: Platform
+    models: Models
+    renderer: Renderer
+
+
+@dataclass(slots=True)
+class Speaker:
+    services: Services
+    log: Log
+    files: Files
+    listener: Listener
+    template: Request  # All of a request but its messages.
+    usage: Usage = field(default_factory=Usage)  # Of the whole turn, summaries included.
+    call: ModelCall | None = None  # Set while a reply is arriving, and after it has failed.
+    _may_compact: bool = True
+
+    @property
+    def draft(self) -> Draft | None:
+        return self.call.draft if self.call else None
+
+    async def reply(self) -> Assistant:
+        context = self._context()
+        if self._may_compact and self._size(context) > compaction.THRESHOLD * self.template.model.window:
+            await self._compact_if_possible(context)
+            context = self._context()
+        try:
+            return await self._ask(context)
+        except MargayError as error:
+            if error.code != "context_too_large" or (self.draft and self.draft.pieces):
+                raise
+            await self._make_room(error)
+        return await self._ask(self._context())
+
+    def _context(self) -> Context:
+        return context_of(self.log.messages, self.template.model)
+
+    def _size(self, context: Context) -> int:
+        return context.size(tokens.of_preamble(self.template.system, self.template.tools))
+
+    async def _ask(self, context: Context) -> Assistant:
+        model, started = self.template.model, time.monotonic()
+        prepared = await self.services.renderer.prepare(context.messages, self.files, model)
+        binding = digest(jsontext.dumps([self.template.system, self.template.tools, context.summary]))[:12]
+        request = replace(self.template, messages=prepared.messages, payloads=prepared.payloads, binding=binding)
+        call = self.call = ModelCall(self.services.platform, request, self.listener)
+        draft = await self._with_checkpoints(call)
+        reply = Assistant(
+            parts=[await self._stored(part) for part in draft.parts()],
+            model_id=model.id,
+            origin=model.origin,
+            binding=binding,
+            voids_state=call.state_was_refused,
+            usage=draft.usage,
+            duration_ms=round((time.monotonic() - started) * 1000),
+            finish=draft.finish or "stop",
+        )
+        reply = await self.log.say(reply)
+        self.usage += draft.usage
+        self.call = None
+        return reply
+
+    async def _with_checkpoints(self, call: ModelCall) -> Draft:
+        unsaved: list[Delta] = []
+
+        def deliver(deltas: list[Delta]) -> None:
+            unsaved.extend(deltas)
+            self.listener.deltas(deltas)
+
+        call.on_deltas = deliver
+        saving = asyncio.ensure_future(self._checkpoint(unsaved))
+        try:
+            return await call.run()
+        finally:
+            saving.cancel()
+
+    async def _checkpoint(self, unsaved: list[Delta]) -> None:
+        with suppress(MargayError):  # If the disk is full, storing the reply will say so.
+            while True:
+                await asyncio.sleep(_CHECKPOINT_SECONDS)
+                text, thinking = ("".join([t for k, t in unsaved if k == kind]) for kind in ("text", "thinking"))
+                unsaved.clear()
+                if text or thinking:
+                    await self.log.note(Checkpoint(text, thinking))
+
+    async def _stored(self, part: Part | Piece) -> Part:
+        if not isinstance(part, Piece):
+            return part
+        try:
+            data = binascii.a2b_base64(part.text)
+        except ValueError:
+            raise MargayError("api_error", "The provider sent a file that is not valid base64.") from None
+        media = await self.services.renderer.describe(await self.files.add(data, part.name), data, part.name, "")
+        return structs.replace(media, state=part.state)
+
+    async def _compact_if_possible(self, context: Context) -> None:
+        try:
+            await self._compact(context)
+        except MargayError as error:  # There is still room, so the turn goes on.
+            self._may_compact = False
+            self.listener.warn(f"The history could not be summarised, and is sent whole. {error.message}")
+
+    async def _make_room(self, overflow: MargayError) -> None:
+        """The provider knows better than the configured window."""
+        model = await self.services.models.informed(self.template.model, again=True)
+        self.template = replace(self.template, model=model)
+        try:
+            compacted = await self._compact(self._context())
+        except MargayError as error:
+            overflow.message += f" A summary failed too: {error.message}"
+            raise overflow from None
+        if not compacted:
+            raise overflow
+
+    async def _compact(self, context: Context) -> bool:
+        model, size = self.template.model, self._size(context)
+        older = compaction.older_part(context, size, model.window)
+        if not older:
+            return False
+        self.listener.status({"type": "compacting", "tokens": size, "contextWindow": model.window})
+        texts = await self.services.renderer.texts(older, self.files)
+        spent = Usage()
+
+        async def ask(request: Request) -> str:
+            nonlocal spent
+            draft = await ModelCall(self.services.platform, request, self.listener).run()
+            spent += draft.usage
+            self.usage += draft.usage
+            return "" if draft.finish == "refusal" else draft.text_of("text")
+
+        earlier = context.summary.text if context.summary else ""
+        text = await compaction.Summariser(model, ask).summarise(earlier, compaction.transcript(older, texts))
+        await self.log.say(Summary(text=text, through=older[-1].id, model_id=model.id, usage=spent))
+        return True

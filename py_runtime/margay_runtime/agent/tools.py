@@ -1,0 +1,72 @@
+"""Running the tools that a model calls. A tool's failure is a result; only a timeout ends the turn."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Iterable
+from dataclasses import dataclass, field
+
+from margay_runtime import jsontext
+from margay_runtime.agent import validation
+from margay_runtime.errors import MargayError
+from margay_runtime.jsontext import JsonObject
+from margay_runtime.messages import Call, Media, Result
+from margay_runtime.providers.request import ToolSpec
+
+
+class ToolError(Exception):
+    """Told to the model, which may correct its call."""
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    text: str
+    attachments: list[Media] = field(default_factory=list)
+
+
+@dataclass(frozen=True, slots=True)
+class Tool:
+    spec: ToolSpec
+    run: Callable[[JsonObject], Awaitable[Outcome]]
+    timeout_ms: float
+
+
+class Toolbox:
+    def __init__(self, tools: Iterable[Tool], warn: Callable[[str], None]) -> None:
+        """Of two tools with one name, the later wins."""
+        self._tools = {tool.spec.name: tool for tool in tools}
+        self._warn = warn
+        self.specs = [tool.spec for tool in self._tools.values()]
+
+    async def result_of(self, call: Call) -> Result:
+        try:
+            outcome = await self._run(call)
+        except ToolError as error:
+            return Result(call_id=call.id, text=f"Error: {error}", failed=True)
+        return Result(call_id=call.id, text=outcome.text, attachments=outcome.attachments)
+
+    async def _run(self, call: Call) -> Outcome:
+        if (tool := self._tools.get(call.name)) is None:
+            raise ToolError(f'There is no tool "{call.name}". The tools are: {", ".join(self._tools) or "none"}.')
+        arguments = self._arguments(call, tool.spec)
+        try:
+            async with asyncio.timeout(tool.timeout_ms / 1000):
+                return await tool.run(arguments)
+        except TimeoutError:
+            message = f'The tool "{call.name}" did not finish within its timeout of {tool.timeout_ms:g} ms.'
+            raise MargayError("tool_timeout", message) from None
+
+    def _arguments(self, call: Call, spec: ToolSpec) -> JsonObject:
+        try:
+            arguments = jsontext.loads(call.arguments)
+        except ValueError as error:
+            raise ToolError(f"The arguments are not valid JSON ({error}): {call.arguments[:500]}") from None
+        if not isinstance(arguments, dict):
+            raise ToolError(f"The arguments must be a JSON object, not {call.arguments[:500]}")
+        try:
+            problem = validation.problems(arguments, spec.parameters)
+        except validation.BadSchemaError as error:
+            # Providers take sloppy schemas, so scripts that have them must go on working.
+            self._warn(f'The parameters of the tool "{spec.name}" are no valid JSON Schema ({error}), so are not checked.')
+        else:
+            if problem:
+                raise ToolError(f"The arguments do not match the tool's parameters: {problem}")
+        return arguments

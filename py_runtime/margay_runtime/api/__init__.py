@@ -1,0 +1,1 @@
+"""The protocol that scripts and the extension's pages speak with Python."""

@@ -1,0 +1,84 @@
+"""From a call to the conversation that it names, if its caller may have it."""
+
+from collections.abc import Awaitable, Callable
+
+from msgspec import Struct
+
+from margay_runtime.api.peer import Call, Peer
+from margay_runtime.conversations.conversation import Conversation, Mirror, gone
+from margay_runtime.conversations.shelf import Shelf
+from margay_runtime.errors import MargayError
+from margay_runtime.messages import new_id
+from margay_runtime.platform import Disk
+from margay_runtime.scripts.registry import Registry
+from margay_runtime.storage.layout import digest
+
+CONVERSATION_GRANT = "CAT.agent.conversation"
+
+
+class _Copy(Struct):
+    lines: str
+    blobs: int  # How many of the call's last blobs are the copy's.
+
+
+class _Reference(Struct):
+    id: str
+    handle: str | None = None  # Set for an ephemeral conversation.
+    copy: _Copy | None = None
+
+
+class Access:
+    def __init__(self, disk: Disk, registry: Registry) -> None:
+        self._disk = disk
+        self._registry = registry
+        self._shelves: dict[str, Shelf] = {}
+
+    def shelf_of(self, owner: str) -> Shelf:
+        if owner not in self._shelves:
+            self._shelves[owner] = Shelf(self._disk, owner)
+        return self._shelves[owner]
+
+    @property
+    def busy(self) -> bool:
+        return any(shelf.busy for shelf in self._shelves.values())
+
+    def shelf(self, call: Call) -> Shelf:
+        """The caller's own conversations. Checked on every call, as a script can be removed while its page is open."""
+        script = self._registry.authorise(call.peer.script_id, CONVERSATION_GRANT, call.peer.sender.url)
+        return self.shelf_of(script.id)
+
+    def mirror(self, call: Call, handle: str | None = None) -> Mirror:
+        peer, shelf, name = call.peer, self.shelf(call), handle or new_id()
+        peer.on_gone[shelf] = lambda: shelf.forget(peer.id)
+
+        def send(reset: bool, lines: bytes, blobs: dict[str, bytes]) -> None:
+            peer.send({"notice": "copy", "handle": name, "reset": reset, "lines": lines.decode()}, [*blobs.values()])
+
+        return Mirror(name, _ephemeral_key(peer, name), send)
+
+    async def conversation(self, call: Call) -> Conversation:
+        shelf = self.shelf(call)
+        reference: _Reference = call.argument("conversation", _Reference)
+        if reference.handle is None:
+            if conversation := await shelf.find(reference.id):
+                return conversation
+            raise gone(reference.id)
+        if conversation := shelf.in_memory(_ephemeral_key(call.peer, reference.handle)):
+            return conversation
+        if (copy := reference.copy) is None:
+            raise MargayError("forgotten", "Send the copy.")
+        blobs = call.blobs[len(call.blobs) - copy.blobs :]
+        return await shelf.restore(reference.id, self.mirror(call, reference.handle), copy.lines, blobs)
+
+    def attachment_reader(self, call: Call, conversation: Conversation) -> Callable[[str], Awaitable[bytes]]:
+        """A block from one of a script's conversations is good in its others."""
+        shelf = self.shelf(call)
+
+        async def read(attachment_id: str) -> bytes:
+            return await conversation.read(attachment_id) or shelf.read_ephemeral(call.peer.id, attachment_id)
+
+        return read
+
+
+def _ephemeral_key(peer: Peer, handle: str) -> str:
+    return f"{peer.id}/{digest(handle)}"

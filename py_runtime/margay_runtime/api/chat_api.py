@@ -1,0 +1,118 @@
+"""`chat`, `chatStream` and `attach`."""
+
+import asyncio
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from margay_runtime.agent.speaker import Services
+from margay_runtime.api.access import Access
+from margay_runtime.api.peer import Call, PeerGoneError
+from margay_runtime.api.script_tools import ScriptTools
+from margay_runtime.conversations.conversation import Conversation
+from margay_runtime.conversations.feed import Feed
+from margay_runtime.conversations.options import (
+    AttachOptions,
+    ChatOptions,
+    Handlers,
+    ToolOption,
+    check_tool_count,
+    read_content,
+    read_options,
+)
+from margay_runtime.conversations.turn import Question, Turn
+from margay_runtime.errors import MargayError
+from margay_runtime.jsontext import JsonObject
+from margay_runtime.messages import Assistant, Usage
+
+
+class ScriptTurn(Turn):
+    tools: ScriptTools
+
+
+@dataclass(frozen=True, slots=True)
+class ChatApi:
+    services: Services
+    access: Access
+
+    async def chat(self, call: Call) -> JsonObject:
+        conversation = await self.access.conversation(call)
+        content = read_content(call.params.get("content"))
+        options = read_options(call.params.get("options"), ChatOptions, call.warn)
+        bound = _bound_handlers(call)
+        call.streams = call.params.get("stream") is True
+        if isinstance(content, str) and (reply := await self._command(call, conversation, content, bound)):
+            return reply
+        if any(turn.tools.running_in is call.peer for turn in _turns(conversation)):
+            raise MargayError(
+                "conversation_busy",
+                "One of this page's tool handlers holds the conversation. Inside a handler, use another conversation.",
+            )
+
+        offered = [*(bound.tools or ()), *(options.tools or ())]
+        check_tool_count(len({tool.name for tool in offered}))
+        tools = ScriptTools(conversation, self.services.renderer)
+        reader = self.access.attachment_reader(call, conversation)
+        question = Question(content, options, [tools.tool(tool) for tool in offered], reader)
+        turn = ScriptTurn(self.services, conversation, self.access.shelf(call).turn_slots, question, Feed([]))
+        turn.tools = tools
+        background = conversation.log.settings.background and conversation.mirror is None
+        return await _follow(call, turn, offered, stops=lambda: not (background and call.peer.gone))
+
+    async def attach(self, call: Call) -> JsonObject | None:
+        conversation = await self.access.conversation(call)
+        read_options(call.params.get("options"), AttachOptions, call.warn)
+        call.streams = True
+        if not (turns := _turns(conversation)):
+            last = conversation.log.messages[-1:]
+            failed = any(isinstance(message, Assistant) and message.error for message in last)
+            call.emit([{"type": "sync", "status": "error" if failed else "done", "tasks": []}])
+            return None
+        call.emit([turns[0].sync()])
+        tools = _bound_handlers(call).tools or []
+        return await _follow(call, turns[0], tools, stops=lambda: call.aborted)
+
+    async def _command(self, call: Call, conversation: Conversation, text: str, bound: Handlers) -> JsonObject | None:
+        name, *rest = text.split(None, 1)
+        arguments = "".join(rest).strip()
+        if name in (bound.commands or ()):
+            try:
+                answer, _ = await call.peer.ask(call, {"command": name, "arguments": arguments})
+            except PeerGoneError:
+                raise asyncio.CancelledError from None
+            if "error" in answer:
+                raise MargayError("runtime_error", f"The command {name} threw: {answer['error']}")
+            content = str(answer.get("text", ""))
+        elif name == "/new" and not arguments:
+            await self.access.shelf(call).clear(conversation)
+            call.emit([{"type": "info", "info": conversation.info()}])
+            content = "The conversation has been cleared."
+        else:
+            return None
+        if call.streams:
+            call.emit([{"type": "content_delta", "content": content}])
+        return {"content": content, "command": True, "usage": Usage(), "finishReason": "stop", "durationMs": 0}
+
+
+def _bound_handlers(call: Call) -> Handlers:
+    return read_options(call.params.get("handlers"), Handlers, call.warn)
+
+
+def _turns(conversation: Conversation) -> list[ScriptTurn]:
+    return [turn for turn in conversation.turns if isinstance(turn, ScriptTurn)]
+
+
+async def _follow(call: Call, turn: ScriptTurn, tools: list[ToolOption], stops: Callable[[], bool]) -> JsonObject:
+    """Sends the turn's chunks to `call`. `stops` says whether the turn ends when the call is cancelled."""
+    turn.feed.followers.append(call)
+    turn.tools.offer(call, tools)
+    try:
+        while True:
+            try:
+                return await turn.reply()
+            except asyncio.CancelledError:
+                if not stops():
+                    raise
+                turn.cancel()  # The caller hears of it once what had arrived is stored.
+    finally:
+        turn.feed.followers.remove(call)
+        turn.tools.withdraw(call)

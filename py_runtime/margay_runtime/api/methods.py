@@ -1,0 +1,62 @@
+"""Who may call what."""
+
+from dataclasses import dataclass
+
+from margay_runtime.agent.media import Renderer
+from margay_runtime.agent.speaker import Services
+from margay_runtime.api.access import Access
+from margay_runtime.api.chat_api import ChatApi
+from margay_runtime.api.conversation_api import ConversationApi
+from margay_runtime.api.manage_api import ManageApi
+from margay_runtime.api.peer import Method
+from margay_runtime.models import Models
+from margay_runtime.platform import Platform
+from margay_runtime.scripts.registry import Registry
+from margay_runtime.storage import layout
+
+
+@dataclass(frozen=True, slots=True)
+class Methods:
+    registry: Registry
+    access: Access
+    for_scripts: dict[str, Method]  # Each checks the script's grant.
+    for_the_user: dict[str, Method]
+
+
+async def open_profile(platform: Platform) -> Methods:
+    models, registry = Models(platform), Registry(platform)
+    await layout.check_format(platform.disk)
+    await models.load()
+    await registry.load()
+    access = Access(platform.disk, registry)
+    chat = ChatApi(Services(platform, models, Renderer(platform.browser)), access)
+    conversations = ConversationApi(models, access)
+    manage = ManageApi(platform.disk, models, registry, access)
+    for_scripts: dict[str, Method] = {
+        "conversation.create": conversations.create,
+        "conversation.get": conversations.get,
+        "conversation.list": conversations.list_own,
+        "conversation.messages": conversations.messages,
+        "conversation.clear": conversations.clear,
+        "conversation.save": conversations.save,
+        "conversation.delete": conversations.delete,
+        "conversation.fork": conversations.fork,
+        "conversation.upload": conversations.upload,
+        "conversation.readAttachment": conversations.read_attachment,
+        "conversation.chat": chat.chat,
+        "conversation.attach": chat.attach,
+    }
+    for_the_user: dict[str, Method] = {
+        "presets.list": manage.list_presets,
+        "models.list": manage.list_models,
+        "models.add": manage.add_model,
+        "models.remove": manage.remove_model,
+        "models.setDefault": manage.set_default_model,
+        "scripts.list": manage.list_scripts,
+        "scripts.install": manage.install_script,
+        "scripts.remove": manage.remove_script,
+        "conversations.list": manage.list_conversations,
+        "conversations.read": manage.read_conversation,
+        "conversations.delete": manage.delete_conversation,
+    }
+    return Methods(registry, access, for_scripts, for_the_user)

@@ -1,0 +1,1 @@
+"""The platform as Pyodide provides it. No other subpackage imports `js` or `pyodide`."""

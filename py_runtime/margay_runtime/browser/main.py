@@ -1,0 +1,16 @@
+"""The Python worker's entry point."""
+
+from typing import Any
+
+from margay_runtime.api.server import Server
+from margay_runtime.browser.bridge import HostBrowser
+from margay_runtime.browser.http import Fetch
+from margay_runtime.browser.opfs import Opfs
+from margay_runtime.platform import Platform
+
+
+async def start(host: Any) -> Server:
+    """`host` is the object of that name in extension/src/worker/host.ts."""
+    server = Server(Platform(Opfs(), Fetch(host.fetchOnDevice), HostBrowser(host)))
+    await server.start()
+    return server

@@ -1,0 +1,143 @@
+"""The origin private file system, through the JS FFI."""
+
+import asyncio
+from collections import OrderedDict
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, TypeVar
+from weakref import WeakValueDictionary
+
+from js import Array, navigator
+from pyodide.ffi import JsException, to_js
+
+from margay_runtime.errors import MargayError
+
+T = TypeVar("T")
+
+_OPEN_HANDLES = 64  # Appending to an open handle is ten times as fast as opening one.
+
+
+@contextmanager
+def _as_storage_error() -> Iterator[None]:
+    try:
+        yield
+    except JsException as error:
+        full = error.name == "QuotaExceededError"
+        cause = "it is full. Free some disk space, or delete conversations" if full else error.message
+        raise MargayError("storage_error", f"Margay cannot use the browser's storage: {cause}.") from None
+
+
+class Opfs:
+    def __init__(self) -> None:
+        self._folders: dict[str, Any] = {}
+        self._appenders: OrderedDict[str, Any] = OrderedDict()
+        self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+
+    async def read(self, path: str) -> bytes:
+        async def read() -> bytes:
+            data: bytes = (await (await (await self._file(path)).getFile()).arrayBuffer()).to_bytes()
+            return data
+
+        return await self._exclusively(path, read, if_missing=b"")
+
+    async def size(self, path: str) -> int:
+        async def size() -> int:
+            return int((await (await self._file(path)).getFile()).size)
+
+        return await self._exclusively(path, size, if_missing=0)
+
+    async def append(self, path: str, data: bytes) -> None:
+        # No await follows the write, so a cancelled caller has either written or not.
+        handle = await self._appender(path)
+        with _as_storage_error():
+            size = handle.getSize()
+            try:
+                written = handle.write(to_js(data), at=size)
+                handle.flush()
+            except JsException:
+                handle.truncate(size)
+                raise
+            if written != len(data):
+                handle.truncate(size)
+                raise MargayError("storage_error", "Margay cannot use the browser's storage: it is full.")
+
+    async def truncate(self, path: str, size: int) -> None:
+        handle = await self._appender(path)
+        with _as_storage_error():
+            handle.truncate(size)
+            handle.flush()
+
+    async def replace(self, path: str, data: bytes) -> None:
+        async def replace() -> None:
+            self._close(path)
+            stream = await (await self._file(path, create=True)).createWritable()
+            await stream.write(to_js(data))  # To a copy, which close() swaps in.
+            await stream.close()
+
+        await self._exclusively(path, replace)
+
+    async def remove(self, path: str) -> None:
+        async def remove() -> None:
+            for inside in [name for name in self._appenders if f"{name}/".startswith(f"{path}/")]:
+                self._close(inside)
+            self._folders = {name: f for name, f in self._folders.items() if not f"{name}/".startswith(f"{path}/")}
+            folder, _, name = path.rpartition("/")
+            await (await self._folder(folder)).removeEntry(name, recursive=True)
+
+        await self._exclusively(path, remove, if_missing=False)
+
+    async def names(self, folder: str) -> list[str]:
+        async def names() -> list[str]:
+            joined: str = (await Array.fromAsync((await self._folder(folder)).keys())).join("/")
+            return [name for name in joined.split("/") if name and not name.endswith(".crswap")]
+
+        return await self._exclusively(folder, names, if_missing=[])
+
+    async def _appender(self, path: str) -> Any:
+        async def open_handle() -> None:
+            if path not in self._appenders:
+                file = await self._file(path, create=True)
+                # A worker that has just been ended may still hold its handles. A Web Lock keeps Pythons apart.
+                self._appenders[path] = await file.createSyncAccessHandle(mode="readwrite-unsafe")
+
+        while path not in self._appenders:
+            await self._exclusively(path, open_handle)
+        self._appenders.move_to_end(path)
+        if len(self._appenders) > _OPEN_HANDLES:
+            self._close(next(iter(self._appenders)))
+        return self._appenders[path]
+
+    def _close(self, path: str) -> None:
+        if path in self._appenders:
+            self._appenders.pop(path).close()
+
+    async def _exclusively(self, path: str, action: Callable[[], Awaitable[T]], if_missing: Any = None) -> T:
+        """One action on a path at a time, run to its end even if its caller is cancelled."""
+        lock = self._locks.setdefault(path, asyncio.Lock())
+
+        async def run() -> T:
+            async with lock:
+                with _as_storage_error():
+                    try:
+                        return await action()
+                    except JsException as error:
+                        if error.name != "NotFoundError" or if_missing is None:
+                            raise
+                        missing: T = if_missing
+                        return missing
+
+        return await asyncio.shield(run())
+
+    async def _file(self, path: str, *, create: bool = False) -> Any:
+        folder, _, name = path.rpartition("/")
+        return await (await self._folder(folder, create=create)).getFileHandle(name, create=create)
+
+    async def _folder(self, path: str, *, create: bool = False) -> Any:
+        if (handle := self._folders.get(path)) is None:
+            parent, _, name = path.rpartition("/")
+            if path:
+                handle = await (await self._folder(parent, create=create)).getDirectoryHandle(name, create=create)
+            else:
+                handle = await navigator.storage.getDirectory()
+            self._folders[path] = handle
+        return handle

@@ -1,0 +1,1 @@
+"""Conversations: their options, their turns, and what callers see of them."""

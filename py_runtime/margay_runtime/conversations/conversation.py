@@ -1,0 +1,108 @@
+"""A conversation that is open in memory."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from margay_runtime.errors import invalid
+from margay_runtime.jsontext import JsonObject
+from margay_runtime.messages import Upload
+from margay_runtime.storage import attachments
+from margay_runtime.storage.attachments import AttachmentFiles
+from margay_runtime.storage.index import Index, title_of
+from margay_runtime.storage.layout import digest
+from margay_runtime.storage.log import Log
+
+# Tells the page to add to its copy, or with `reset` to replace it: reset, log lines, attachments.
+SendCopy = Callable[[bool, bytes, dict[str, bytes]], None]
+
+
+class Cancellable(Protocol):
+    def cancel(self) -> None: ...
+
+
+@dataclass(slots=True)
+class Mirror:
+    """An ephemeral conversation's storage: memory here, and a copy in its page for when Python has stopped."""
+
+    handle: str  # Its name in the page.
+    key: str  # Its name here, which starts with the id of the peer that holds it.
+    send: SendCopy
+    blobs: dict[str, bytes] = field(default_factory=dict)
+
+    async def append(self, lines: bytes) -> None:
+        self.send(False, lines, {})
+
+    async def replace(self, lines: bytes) -> None:
+        self.send(True, lines, self.blobs)
+
+    def keep(self, attachment_id: str, data: bytes) -> None:
+        if attachment_id not in self.blobs:
+            self.blobs[attachment_id] = data
+            self.send(False, b"", {attachment_id: data})
+
+
+class Conversation:
+    def __init__(self, log: Log, files: AttachmentFiles, index: Index, mirror: Mirror | None = None) -> None:
+        self.log = log
+        self.mirror = mirror
+        self.key = digest(log.settings.id)
+        self.deleted = False
+        self.damage: str | None = None
+        self.floor = asyncio.Lock()  # Held by the running turn; the others queue for it.
+        self.turns: list[Cancellable] = []  # Running or queued, oldest first.
+        self._files = files
+        self._index = index
+        self._storing = asyncio.Lock()
+
+    def info(self) -> JsonObject:
+        settings = self.log.settings
+        title = title_of(settings, self.log.messages)
+        handle = self.mirror.handle if self.mirror else None
+        return {"id": settings.id, "title": title, "modelId": settings.model, "handle": handle}
+
+    def check_exists(self) -> None:
+        if self.deleted:
+            raise gone(self.log.settings.id)
+
+    async def listed(self) -> None:
+        """Brings its row in the list up to date."""
+        if self.mirror is None and not self.deleted:
+            await self._index.record(self.log)
+
+    async def read(self, attachment_id: str) -> bytes:
+        in_memory = self.mirror.blobs.get(attachment_id) if self.mirror else None
+        return in_memory or await self._files.read(attachment_id)
+
+    async def add(self, data: bytes, mime_type: str) -> str:
+        attachment_id = attachments.identify(data)
+        async with self._storing:
+            self.check_exists()
+            if attachment_id not in self.log.attachments:
+                if self.mirror:
+                    self.mirror.keep(attachment_id, data)
+                else:
+                    await self._files.hold(self.key, attachment_id, data)
+                await self.log.note(Upload(attachment_id, mime_type))
+        return attachment_id
+
+    @asynccontextmanager
+    async def storage_held(self) -> AsyncIterator[None]:
+        """Keeps attachments from being added while the conversation is moved or erased."""
+        async with self._storing:
+            self.check_exists()
+            yield
+
+    @asynccontextmanager
+    async def silenced(self) -> AsyncIterator[None]:
+        """Cancels every turn, and keeps later ones waiting."""
+        for turn in self.turns:
+            turn.cancel()
+        async with self.floor, self.storage_held():
+            yield
+
+
+def gone(conversation_id: str) -> Exception:
+    return invalid(f'The conversation "{conversation_id[:80]}" has been deleted. Create a new one.')

@@ -1,0 +1,194 @@
+"""The options and content that scripts pass, checked so that an error names its cause."""
+
+import re
+from collections.abc import Callable
+from typing import Annotated, Any, Literal, TypeVar
+
+import msgspec
+from msgspec import Meta, Struct
+
+from margay_runtime import jsontext, limits
+from margay_runtime.agent import validation
+from margay_runtime.errors import invalid
+from margay_runtime.jsontext import JsonObject
+from margay_runtime.messages import ThinkingLevel
+from margay_runtime.providers.request import ToolSpec
+
+S = TypeVar("S", bound=Struct)
+
+# The shim sends these in place of what JSON cannot carry.
+FUNCTION = {"$": "function"}
+SIGNAL = {"$": "signal"}
+
+_LONGEST_TIMER_MS = 2**31 - 1
+
+
+class ToolOption(Struct, frozen=True):
+    name: str
+    description: str | None = None
+    parameters: JsonObject | None = None
+    handler: Any = None
+    timeout: Annotated[float, Meta(gt=0, le=_LONGEST_TIMER_MS)] | None = None
+
+    @property
+    def spec(self) -> ToolSpec:
+        return ToolSpec(self.name, self.description or "", self.parameters or {"type": "object"})
+
+    @property
+    def timeout_ms(self) -> float:
+        return self.timeout or 300_000
+
+
+class Sampling(Struct, rename="camel", frozen=True):
+    temperature: Annotated[float, Meta(ge=0)] | None = None
+    max_tokens: Annotated[int, Meta(gt=0)] | None = None
+    thinking: ThinkingLevel | None = None
+
+
+class Handlers(Struct, frozen=True):
+    tools: list[ToolOption] | None = None
+    commands: JsonObject | None = None
+
+
+class CreateOptions(Sampling, frozen=True):
+    id: str | None = None
+    title: str | None = None
+    system: str | None = None
+    model: str | None = None
+    max_iterations: Annotated[int, Meta(ge=0)] | None = None
+    skills: Literal["auto"] | list[str] | None = None
+    builtin_tools: bool | list[str] | None = None
+    tools: list[ToolOption] | None = None
+    commands: JsonObject | None = None
+    ephemeral: bool | None = None
+    cache: bool | None = None
+    background: bool | None = None
+
+
+class AttachOptions(Struct, rename="camel", frozen=True):
+    signal: Any = None
+    on_status: Any = None
+
+
+class ChatOptions(Sampling, frozen=True):
+    tools: list[ToolOption] | None = None
+    schema: JsonObject | None = None
+    signal: Any = None
+    on_status: Any = None
+
+
+class TextBlock(Struct, tag="text"):
+    text: str
+
+
+class MediaBlock(Struct, rename="camel"):
+    attachment_id: str
+    mime_type: str | None = None
+    name: str | None = None
+
+
+class ImageBlock(MediaBlock, tag="image"):
+    pass
+
+
+class AudioBlock(MediaBlock, tag="audio"):
+    pass
+
+
+class FileBlock(MediaBlock, tag="file"):
+    pass
+
+
+Block = TextBlock | ImageBlock | AudioBlock | FileBlock
+
+
+class _Content(Struct):
+    content: str | list[Block]
+
+
+def read_options(given: object, shape: type[S], warn: Callable[[str], None]) -> S:
+    given = {} if given is None else given
+    options = jsontext.checked(given, shape)
+    assert isinstance(given, dict)
+    if unknown := [name for name in given if name not in shape.__struct_encode_fields__]:
+        warn(f"Unknown options are ignored: {', '.join(unknown)}.")
+    for name, check in _CHECKS.items():
+        if name in shape.__struct_fields__ and (value := getattr(options, name)) is not None:
+            check(value)
+    return options
+
+
+def check_id(conversation_id: str) -> None:
+    if len(conversation_id) > limits.ID_CHARACTERS:
+        raise invalid(f"The id is over the limit of {limits.ID_CHARACTERS:,} characters.")
+
+
+def check_tool_count(count: int) -> None:
+    if count > limits.TOOLS:
+        raise invalid(f"{count} tools are over the limit of {limits.TOOLS}.")
+
+
+def _check_tools(tools: list[ToolOption]) -> None:
+    check_tool_count(len(tools))
+    for index, tool in enumerate(tools):
+        if not re.fullmatch(r"[\w-]{1,64}", tool.name, re.ASCII):
+            raise invalid(
+                f'Invalid option "tools[{index}].name": providers take only 1 to 64 letters, digits, '
+                f'"_" and "-", and got "{tool.name[:80]}".'
+            )
+        _expect(FUNCTION, f"tools[{index}].handler")(tool.handler)
+
+
+def _check_commands(commands: JsonObject) -> None:
+    if commands == FUNCTION:
+        raise invalid('Invalid option "commands": expected an object of functions, such as {"/name": handler}.')
+    for name, handler in commands.items():
+        _expect(FUNCTION, f"commands.{name}")(handler)
+
+
+def _check_schema(schema: JsonObject) -> None:
+    try:
+        validation.check_schema(schema)
+    except validation.BadSchemaError as error:
+        raise invalid(f'Invalid option "schema": {error}.') from None
+
+
+def _check_text(text: str) -> None:
+    if len(text.encode()) > limits.MESSAGE_BYTES:
+        raise limits.too_large("The message's text", limits.MESSAGE_BYTES)
+
+
+def _expect(marker: dict[str, str], option: str) -> Callable[[object], None]:
+    def check(value: object) -> None:
+        if value != marker:
+            raise invalid(f'Invalid option "{option}": expected {"a function" if marker is FUNCTION else "an AbortSignal"}.')
+
+    return check
+
+
+_CHECKS: dict[str, Callable[[Any], None]] = {
+    "id": check_id,
+    "system": _check_text,
+    "tools": _check_tools,
+    "commands": _check_commands,
+    "schema": _check_schema,
+    "signal": _expect(SIGNAL, "signal"),
+    "on_status": _expect(FUNCTION, "onStatus"),
+}
+
+
+def read_content(given: object) -> str | list[Block]:
+    """Blank text blocks are dropped, since providers refuse them."""
+    content = jsontext.checked({"content": given}, _Content, "argument").content
+    blocks: list[Block] = [TextBlock(content)] if isinstance(content, str) else content
+    _check_text("".join([block.text for block in blocks if isinstance(block, TextBlock)]))
+    blocks = [block for block in blocks if not isinstance(block, TextBlock) or block.text.strip()]
+    if not blocks:
+        raise invalid("The message is empty. Pass text, or blocks, as the content.")
+    return content if isinstance(content, str) else blocks
+
+
+def given_settings(options: CreateOptions) -> JsonObject:
+    """The options that are stored with a conversation, where they were given."""
+    given = jsontext.present(msgspec.structs.asdict(options))
+    return {name: value for name, value in given.items() if name not in ("id", "tools", "commands", "ephemeral")}

@@ -1,0 +1,184 @@
+"""One owner's conversations: opening, creating, copying and erasing them."""
+
+import asyncio
+from collections import OrderedDict
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from weakref import WeakValueDictionary
+
+from msgspec.structs import replace
+
+from margay_runtime import limits
+from margay_runtime.agent.loop import close_interrupted_turn
+from margay_runtime.conversations.conversation import Conversation, Mirror, gone
+from margay_runtime.errors import MargayError, invalid
+from margay_runtime.messages import Entry, Forked, Message, Result, Settings, media_of, new_id, now_ms
+from margay_runtime.platform import Disk
+from margay_runtime.storage import attachments
+from margay_runtime.storage.attachments import AttachmentFiles
+from margay_runtime.storage.index import Index
+from margay_runtime.storage.layout import Home, digest
+from margay_runtime.storage.log import FileJournal, Log, encode, parse
+
+_KEPT_OPEN = 32
+
+
+class Shelf:
+    def __init__(self, disk: Disk, owner: str) -> None:
+        self._disk = disk
+        self._home = Home(owner)
+        self.files = AttachmentFiles(disk, self._home)
+        self.index = Index(disk, self._home)
+        self.turn_slots = asyncio.Semaphore(limits.RUNNING_TURNS)
+        # Whatever is in use stays open through its users' references; a few more stay for speed.
+        self._open: WeakValueDictionary[str, Conversation] = WeakValueDictionary()
+        self._recent: OrderedDict[str, Conversation] = OrderedDict()
+        self._opening = asyncio.Lock()
+
+    @property
+    def busy(self) -> bool:
+        return any(conversation.turns for conversation in list(self._open.values()))
+
+    def in_memory(self, key: str) -> Conversation | None:
+        conversation = self._open.get(key)
+        return self._keep(key, conversation) if conversation and not conversation.deleted else None
+
+    def read_ephemeral(self, prefix: str, attachment_id: str) -> bytes:
+        """An attachment of any open ephemeral conversation whose key starts with `prefix`."""
+        mirrors = (c.mirror for c in list(self._open.values()) if c.mirror and c.mirror.key.startswith(prefix))
+        return next(filter(None, (mirror.blobs.get(attachment_id) for mirror in mirrors)), b"")
+
+    def _keep(self, key: str, conversation: Conversation) -> Conversation:
+        self._open[key] = self._recent[key] = conversation
+        self._recent.move_to_end(key)
+        if len(self._recent) > _KEPT_OPEN:
+            self._recent.popitem(last=False)
+        return conversation
+
+    def forget(self, prefix: str) -> None:
+        for key in [key for key in self._recent if key.startswith(prefix)]:
+            del self._recent[key]
+
+    def _journal(self, key: str) -> FileJournal:
+        return FileJournal(self._disk, self._home.log(key))
+
+    async def find(self, conversation_id: str) -> Conversation | None:
+        if conversation := self.in_memory(digest(conversation_id)):
+            return conversation
+        async with self._opening:
+            return await self._load(conversation_id)
+
+    async def _load(self, conversation_id: str) -> Conversation | None:
+        key = digest(conversation_id)
+        if conversation := self.in_memory(key):
+            return conversation
+        journal = self._journal(key)
+        entries, damaged = await journal.recover()
+        if not entries and not damaged:
+            return None
+        log = Log(journal, Settings(id=conversation_id, createtime=now_ms(), model=""), entries)
+        conversation = Conversation(log, self.files, self.index)
+        if damaged:
+            lines = ", ".join(map(str, damaged[:10]))
+            conversation.damage = f'The log of the conversation "{conversation_id[:80]}" is damaged at line {lines}.'
+        if log.turn_is_open:
+            with suppress(MargayError):  # On a full disk it can still be read.
+                await close_interrupted_turn(log)
+            await conversation.listed()
+        return self._keep(key, conversation)
+
+    async def find_or_create(self, conversation_id: str, settings: Callable[[], Settings]) -> Conversation:
+        async with self._opening:
+            if conversation := await self._load(conversation_id):
+                return conversation
+            first = settings()
+            log = Log(self._journal(digest(conversation_id)), first)
+            await log.note(first)
+            return self._keep(digest(conversation_id), Conversation(log, self.files, self.index))
+
+    async def create_ephemeral(self, settings: Settings, mirror: Mirror) -> Conversation:
+        log = Log(mirror, settings)
+        await log.note(settings)
+        return self._keep(mirror.key, Conversation(log, self.files, self.index, mirror))
+
+    async def restore(self, conversation_id: str, mirror: Mirror, lines: str, blobs: Sequence[bytes]) -> Conversation:
+        """From the page's copy, which is as untrusted as any other input."""
+        entries, damaged = parse(lines.encode())
+        if damaged or not entries or not isinstance(entries[0], Settings):
+            raise gone(conversation_id)
+        mirror.blobs = {attachments.identify(blob): blob for blob in blobs}
+        log = Log(mirror, entries[0], entries)
+        await close_interrupted_turn(log)
+        return self._keep(mirror.key, Conversation(log, self.files, self.index, mirror))
+
+    async def save(self, conversation: Conversation) -> None:
+        async with self._opening, conversation.storage_held():
+            if (mirror := conversation.mirror) is not None:
+                if await self._load(conversation.log.settings.id):
+                    raise invalid("A stored conversation has this id already. Delete it first, or save a fork().")
+                await self._persist(conversation, mirror.blobs)
+        await conversation.listed()
+
+    async def _persist(self, conversation: Conversation, blobs: dict[str, bytes]) -> None:
+        try:
+            for attachment_id, data in blobs.items():
+                await self.files.hold(conversation.key, attachment_id, data)
+            await conversation.log.move_to(self._journal(conversation.key))
+        except MargayError:
+            await self.files.release(conversation.key, blobs)
+            raise
+        conversation.mirror = None
+        self._keep(conversation.key, conversation)
+
+    async def fork(self, source: Conversation, message_id: str | None, mirror: Mirror) -> Conversation:
+        """Ephemeral if its source is."""
+        messages = _up_to(source.log.messages, message_id)
+        settings = replace(source.log.settings, id=new_id(), createtime=now_ms())
+        entries: list[Entry] = [settings, *messages, Forked()]
+        for media in (media for message in messages for media in media_of(message)):
+            if data := await source.read(media.attachment_id):
+                mirror.blobs[media.attachment_id] = data
+        fork = Conversation(Log(mirror, settings, entries), self.files, self.index, mirror)
+        if source.mirror:
+            await mirror.replace(encode(entries))
+            self._keep(mirror.key, fork)
+        else:
+            await self._persist(fork, mirror.blobs)
+        await fork.listed()
+        return fork
+
+    async def clear(self, conversation: Conversation) -> None:
+        async with conversation.silenced():
+            used = list(conversation.log.attachments)
+            if conversation.mirror:
+                conversation.mirror.blobs = {}
+            await conversation.log.rewrite([conversation.log.settings])
+            conversation.damage = None
+            await self._erase_traces(conversation, used)
+
+    async def delete(self, conversation: Conversation) -> None:
+        async with conversation.silenced(), self._opening:
+            if conversation.mirror:
+                conversation.mirror.blobs = {}
+                await conversation.mirror.replace(b"")
+            else:
+                await self._disk.remove(self._home.log(conversation.key))
+            conversation.deleted = True
+            await self._erase_traces(conversation, list(conversation.log.attachments))
+
+    async def _erase_traces(self, conversation: Conversation, attachment_ids: list[str]) -> None:
+        if conversation.mirror is None:
+            await self.index.erase(conversation.key)
+            await self.files.release(conversation.key, attachment_ids)
+
+
+def _up_to(messages: list[Message], message_id: str | None) -> list[Message]:
+    """A call is never parted from its results, so they come along."""
+    if message_id is None:
+        return messages[:]
+    end = next((index + 1 for index, message in enumerate(messages) if message.id == message_id), None)
+    if end is None:
+        raise invalid(f'The conversation has no message "{message_id[:80]}". Use an id from getMessages().')
+    while end < len(messages) and isinstance(messages[end], Result):
+        end += 1
+    return messages[:end]

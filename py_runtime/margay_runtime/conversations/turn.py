@@ -1,0 +1,152 @@
+"""A turn's life: queued, run, and ended in the log. It belongs to Python, not to the page that began it."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from margay_runtime.agent import validation
+from margay_runtime.agent.loop import Agent, close_interrupted_turn, close_turn
+from margay_runtime.agent.speaker import Services, Speaker
+from margay_runtime.agent.tools import Tool, Toolbox
+from margay_runtime.conversations import views
+from margay_runtime.conversations.conversation import Conversation
+from margay_runtime.conversations.feed import Feed
+from margay_runtime.conversations.options import Block, ChatOptions, TextBlock
+from margay_runtime.errors import MargayError, aborted, invalid, presentable
+from margay_runtime.jsontext import JsonObject, present
+from margay_runtime.messages import Checkpoint, Media, Text, User
+from margay_runtime.providers.model import Model
+from margay_runtime.providers.request import Request
+
+BUILT_IN_PROMPT = "You are a helpful assistant, running in the user's browser."
+
+
+@dataclass(frozen=True, slots=True)
+class Question:
+    content: str | list[Block]
+    options: ChatOptions
+    tools: Sequence[Tool]
+    read_attachment: Callable[[str], Awaitable[bytes]]
+
+
+class Turn:
+    def __init__(
+        self, services: Services, conversation: Conversation, slots: asyncio.Semaphore, question: Question, feed: Feed
+    ) -> None:
+        self.feed = feed
+        self._services = services
+        self._conversation = conversation
+        self._question = question
+        self._speaker: Speaker | None = None
+        self._stopping = False
+        self._task = asyncio.ensure_future(self._wait_and_run(slots))
+        self._task.add_done_callback(self._leave)
+        conversation.turns.append(self)
+
+    def _leave(self, task: "asyncio.Future[JsonObject]") -> None:
+        self._conversation.turns.remove(self)
+        if not task.cancelled():
+            task.exception()  # A background turn may fail with nobody waiting; its log has the error.
+
+    def cancel(self) -> None:
+        if not self._stopping:  # A second cancellation would cut short the storing of the first.
+            self._stopping = True
+            self._task.cancel()
+
+    async def reply(self) -> JsonObject:
+        """Waits for the turn to end. Cancelling the wait leaves the turn running."""
+        await asyncio.wait([self._task])
+        if self._task.cancelled():
+            raise aborted()
+        return self._task.result()
+
+    def arrived(self) -> Checkpoint:
+        """What there is so far of the reply that is being written."""
+        draft = self._speaker.draft if self._speaker else None
+        return Checkpoint(draft.text_of("text"), draft.text_of("thinking")) if draft else Checkpoint()
+
+    async def _wait_and_run(self, slots: asyncio.Semaphore) -> JsonObject:
+        conversation = self._conversation
+        if conversation.floor.locked() or slots.locked():
+            self.feed.status({"type": "queued", "ahead": conversation.turns.index(self)})
+        async with conversation.floor, slots:
+            conversation.check_exists()
+            started = time.monotonic()
+            agent = await self._begin()
+            try:
+                reply, data = await agent.answer()
+            except BaseException as failure:
+                self._stopping = True
+                error = presentable(failure)
+                await self._fail(error)
+                raise error from None
+            self._stopping = True
+            await conversation.listed()
+        result = {"content": views.content_of(reply), **self.feed.summary(), "usage": agent.speaker.usage}
+        result |= {"finishReason": reply.finish, "durationMs": round((time.monotonic() - started) * 1000)}
+        return result if self._question.options.schema is None else result | {"data": data}
+
+    async def _begin(self) -> Agent:
+        """Checks all that can be checked, and only then stores the user's message."""
+        conversation, log, models = self._conversation, self._conversation.log, self._services.models
+        options = self._question.options
+        model = await models.informed(models.get(log.settings.model))
+        content = await self._admitted(model)
+        toolbox = Toolbox(self._question.tools, self.feed.warn)
+        settings = log.settings
+        template = Request(
+            model,
+            "\n\n".join(filter(str.strip, [BUILT_IN_PROMPT, settings.system])),
+            [],
+            toolbox.specs,
+            temperature=settings.temperature if options.temperature is None else options.temperature,
+            max_tokens=options.max_tokens or settings.max_tokens or model.max_tokens,
+            thinking=options.thinking or settings.thinking,
+            schema=options.schema,
+            cache=settings.cache,
+        )
+        await close_interrupted_turn(log)
+        note = "" if options.schema is None else validation.instruction(options.schema)
+        await log.say(User(content=content, note=note))
+        self.feed.tell({"type": "info", "info": conversation.info()})
+        self._speaker = Speaker(self._services, log, conversation, self.feed, template)
+        return Agent(log, self._speaker, toolbox, self.feed, settings.max_iterations)
+
+    async def _admitted(self, model: Model) -> str | list[Text | Media]:
+        content, renderer = self._question.content, self._services.renderer
+        if isinstance(content, str):
+            return content
+        parts: list[Text | Media] = []
+        files: list[tuple[bytes, str]] = []
+        for block in content:
+            if isinstance(block, TextBlock):
+                parts.append(Text(block.text))
+                continue
+            if not (data := await self._question.read_attachment(block.attachment_id)):
+                raise invalid(f'There is no attachment "{block.attachment_id[:80]}". Store one with conv.upload(blob).')
+            declared = block.mime_type or self._conversation.log.attachments.get(block.attachment_id, "")
+            media = await renderer.describe(block.attachment_id, data, declared, block.name or "")
+            parts.append(await renderer.admit(media, data, model))
+            files.append((data, media.mime_type))
+        images = sum(isinstance(part, Media) and part.kind == "image" for part in parts)
+        if images > model.preset.image_count:
+            raise invalid(f"{images} images are over this provider's limit of {model.preset.image_count} in a request.")
+        for data, mime_type in files:
+            await self._conversation.add(data, mime_type)
+        return parts
+
+    async def _fail(self, error: MargayError) -> None:
+        draft = self._speaker.draft if self._speaker else None
+        usage = draft.usage if draft and draft.usage.input_tokens else None
+        with suppress(MargayError):  # If this cannot be stored either, the next turn closes this one.
+            for result in await close_turn(self._conversation.log, error, self.arrived(), usage):
+                self.feed.answered(result)
+        await self._conversation.listed()
+
+    def sync(self) -> JsonObject:
+        """What a page that attaches now has missed."""
+        arrived = self.arrived()
+        message = present({"content": arrived.text, "thinking": arrived.thinking or None, "toolCalls": self.feed.calls})
+        return {"type": "sync", "status": "running", "streamingMessage": message, "tasks": []}

@@ -1,0 +1,55 @@
+"""The one error type that reaches callers."""
+
+import logging
+from typing import Literal
+
+ErrorCode = Literal[
+    "rate_limit",
+    "auth",
+    "tool_timeout",
+    "max_iterations",
+    "api_error",
+    "aborted",
+    "conversation_busy",
+    "context_too_large",
+    "invalid_request",
+    "invalid_output",
+    "permission_denied",
+    "storage_error",
+    "runtime_error",
+    "forgotten",  # Internal: asks the shim to repeat a call with its copy of an ephemeral conversation.
+]
+
+
+class MargayError(Exception):
+    """A failure with a message written for the script's author or user."""
+
+    # True where sending the same message again would fail the same way.
+    blames_request = False
+
+    def __init__(self, code: ErrorCode, message: str) -> None:
+        super().__init__(message)
+        self.code: ErrorCode = code
+        self.message = message
+
+
+def invalid(message: str) -> MargayError:
+    return MargayError("invalid_request", message)
+
+
+def aborted() -> MargayError:
+    return MargayError("aborted", "The turn was cancelled.")
+
+
+def presentable(error: BaseException) -> MargayError:
+    """A bug's traceback goes to the extension's console, never to the caller."""
+    if isinstance(error, MargayError):
+        return error
+    if not isinstance(error, Exception):
+        return aborted()
+    logging.getLogger("margay").error("Unexpected failure", exc_info=error)
+    return MargayError(
+        "runtime_error",
+        f"Margay hit an internal fault ({type(error).__name__}). Try again; the details are in the "
+        "console of its offscreen document, under chrome://extensions.",
+    )

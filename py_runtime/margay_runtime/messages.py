@@ -1,0 +1,183 @@
+"""One message model for every provider. These structs are also the lines of a conversation's log."""
+
+import os
+import time
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct, field
+
+from margay_runtime.jsontext import JsonObject
+
+ThinkingLevel = Literal["off", "low", "medium", "high"]
+FinishReason = Literal["stop", "length", "refusal", "pause"]
+MediaKind = Literal["image", "audio", "file"]
+AttachmentId = Annotated[str, Meta(pattern=r"\A[0-9a-f]{64}\Z")]
+
+
+def new_id() -> str:
+    return os.urandom(12).hex()
+
+
+def now_ms() -> int:
+    return time.time_ns() // 1_000_000
+
+
+class Usage(Struct, rename="camel", frozen=True):
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cache_read_input_tokens: int = 0
+    cache_creation_input_tokens: int = 0
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(
+            self.input_tokens + other.input_tokens,
+            self.output_tokens + other.output_tokens,
+            self.cache_read_input_tokens + other.cache_read_input_tokens,
+            self.cache_creation_input_tokens + other.cache_creation_input_tokens,
+        )
+
+
+class Record(Struct, rename="camel", omit_defaults=True, frozen=True, tag=str.lower):
+    pass
+
+
+# A part's `state` is what its provider wants back with it: a signature, encrypted reasoning, an item id.
+
+
+class Text(Record, frozen=True):
+    text: str
+    state: JsonObject | None = None
+
+
+class Thinking(Record, frozen=True):
+    text: str
+    state: JsonObject | None = None
+
+
+class Call(Record, frozen=True):
+    id: str
+    name: str
+    arguments: str
+    state: JsonObject | None = None
+
+
+class Media(Record, frozen=True):
+    kind: MediaKind
+    attachment_id: AttachmentId
+    mime_type: str
+    name: str = ""
+    tokens: int = 0  # Estimated once, when the bytes are at hand.
+    state: JsonObject | None = None
+
+
+Part = Text | Thinking | Call | Media
+
+
+class Linked(Record, frozen=True, kw_only=True):
+    id: str = field(default_factory=new_id)
+    parent_id: str | None = None
+    createtime: int = field(default_factory=now_ms)
+
+
+class User(Linked, frozen=True, kw_only=True):
+    content: str | list[Text | Media]
+    note: str = ""  # Sent after the content, but not shown.
+
+    @property
+    def parts(self) -> list[Text | Media]:
+        parts = [Text(self.content)] if isinstance(self.content, str) else self.content
+        return [*parts, Text(self.note)] if self.note else [*parts]
+
+
+class Assistant(Linked, frozen=True, kw_only=True):
+    parts: list[Part]
+    model_id: str
+    origin: str = ""  # The endpoint and model for which the parts' state is valid.
+    binding: str = ""  # A digest of what preceded the history when this was said.
+    voids_state: bool = False  # The provider refused the state of earlier messages.
+    usage: Usage | None = None
+    duration_ms: int | None = None
+    finish: FinishReason = "stop"
+    error: str | None = None
+    error_code: str | None = None
+    rejected: bool = False  # The provider refused the request itself, so it must not be sent again.
+
+    @property
+    def text(self) -> str:
+        return "".join([part.text for part in self.parts if isinstance(part, Text)])
+
+    @property
+    def thinking(self) -> str:
+        return "".join([part.text for part in self.parts if isinstance(part, Thinking)])
+
+    @property
+    def calls(self) -> list[Call]:
+        return [part for part in self.parts if isinstance(part, Call)]
+
+
+class Result(Linked, frozen=True, kw_only=True):
+    call_id: str
+    text: str
+    failed: bool = False
+    attachments: list[Media] = []
+
+
+class Summary(Linked, frozen=True, kw_only=True):
+    text: str
+    through: str  # The last message that it replaces.
+    model_id: str
+    usage: Usage | None = None
+
+
+Spoken = User | Assistant | Result
+Message = Spoken | Summary
+
+
+class Settings(Record, frozen=True, kw_only=True):
+    """A conversation's metadata. The last one in the log holds."""
+
+    id: str
+    createtime: int
+    model: str
+    site: str = ""
+    title: str | None = None
+    system: str = ""
+    max_iterations: int = 20
+    cache: bool = True
+    background: bool = False
+    temperature: float | None = None
+    max_tokens: int | None = None
+    thinking: ThinkingLevel | None = None
+    skills: Literal["auto"] | list[str] = []
+    builtin_tools: bool | list[str] = True
+
+
+class Checkpoint(Record, frozen=True):
+    """What a reply has gained since the last checkpoint. The finished reply supersedes it."""
+
+    text: str = ""
+    thinking: str = ""
+
+
+class Started(Record, frozen=True):
+    call_id: str
+
+
+class Upload(Record, frozen=True):
+    attachment_id: AttachmentId
+    mime_type: str
+
+
+class Forked(Record, frozen=True):
+    """The messages before it are a copy, which may stop in mid-turn without having been interrupted."""
+
+
+Entry = Message | Settings | Checkpoint | Started | Upload | Forked
+
+
+def media_of(entry: Entry) -> list[Media]:
+    if isinstance(entry, Result):
+        return entry.attachments
+    if isinstance(entry, User | Assistant):
+        return [part for part in entry.parts if isinstance(part, Media)]
+    return []

@@ -1,0 +1,150 @@
+"""The models that the user has configured."""
+
+import asyncio
+import re
+from collections.abc import Callable
+from contextlib import closing
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from margay_runtime.errors import MargayError, invalid
+from margay_runtime.messages import new_id
+from margay_runtime.platform import ON_DEVICE_ORIGIN, HttpRequest, HttpResponse, NetworkError, Platform
+from margay_runtime.providers.listing import look_up
+from margay_runtime.providers.model import Listing, Model, clean_base_url
+from margay_runtime.providers.presets import PRESETS
+from margay_runtime.storage import layout
+
+Progress = Callable[[int, int | None], None]  # Bytes so far, and the total where it is known.
+
+_WRITE_BYTES = 4 << 20
+
+
+class _Stored(Struct):
+    models: list[Model] = []
+    default: str | None = None
+
+
+class Models:
+    def __init__(self, platform: Platform) -> None:
+        self._platform = platform
+        self._stored = _Stored()
+        self._changing = asyncio.Lock()
+
+    async def load(self) -> None:
+        self._stored = await layout.read_document(self._platform.disk, layout.MODELS, _Stored) or _Stored()
+
+    @property
+    def all(self) -> list[Model]:
+        return self._stored.models
+
+    @property
+    def default_id(self) -> str | None:
+        return self._stored.default
+
+    def find(self, model_id: str) -> Model | None:
+        return next((model for model in self.all if model.id == model_id), None)
+
+    def get(self, model_id: str | None) -> Model:
+        if not self.all:
+            raise invalid("No model is configured. Add one on Margay's Models page (click its toolbar icon).")
+        if model := self.find(model_id or self.default_id or ""):
+            return model
+        known = ", ".join(f'"{model.id}"' for model in self.all)
+        raise invalid(f'There is no model "{model_id}". Use one of {known}, or add it on Margay\'s Models page.')
+
+    async def add(self, typed: Model, *, default: bool, progress: Progress) -> Model:
+        """Adds a model, or replaces the one with its id. An on-device model's `base_url` is its GGUF's."""
+        model = _cleaned(typed)
+        if model.on_device:
+            weights = await self._download(typed.base_url.strip(), progress)
+            model = replace(model, base_url=f"{ON_DEVICE_ORIGIN}/{weights}", listing=Listing())
+        elif self._needs_listing(model):
+            model = replace(model, listing=await look_up(self._platform.http, model))
+        async with self._changing:
+            models = list(({known.id: known for known in self.all} | {model.id: model}).values())
+            await self._store(models, model.id if default else self.default_id)
+        return model
+
+    async def remove(self, model_id: str) -> None:
+        async with self._changing:
+            await self._store([model for model in self.all if model.id != model_id], self.default_id)
+
+    async def set_default(self, model_id: str) -> None:
+        async with self._changing:
+            await self._store(self.all, self.get(model_id).id)
+
+    async def informed(self, model: Model, *, again: bool = False) -> Model:
+        """The model with what its provider's list says, asking if that is not known yet."""
+        if model.on_device or not self._needs_listing(model) or (model.listing is not None and not again):
+            return model
+        listing = await look_up(self._platform.http, model)
+        if listing is None or listing == model.listing:
+            return model
+        updated = replace(model, listing=listing)
+        async with self._changing:
+            await self._store([updated if known == model else known for known in self.all], self.default_id)
+        return updated
+
+    @staticmethod
+    def _needs_listing(model: Model) -> bool:
+        return model.context_window is None or model.preset.protocol == "anthropic"
+
+    async def _store(self, models: list[Model], default: str | None) -> None:
+        ids = [model.id for model in models]
+        stored = _Stored(models, default if default in ids else next(iter(ids), None))
+        await self._platform.disk.replace(layout.MODELS, msgspec.json.encode(stored))
+        dropped, self._stored = _weights(self.all) - _weights(models), stored
+        for path in dropped:
+            await self._platform.disk.remove(path)
+
+    async def _download(self, url: str, progress: Progress) -> str:
+        if not re.match("(https?|blob):", url):
+            raise invalid("An on-device model needs a GGUF file, or the URL of one.")
+        path = f"{layout.WEIGHTS}/{new_id()}.gguf"
+        try:
+            with closing(await self._platform.http.send(HttpRequest(url, follow_redirects=True))) as response:
+                if response.status != 200:
+                    raise NetworkError(f"HTTP {response.status}")
+                await self._copy(response, path, progress)
+        except BaseException as error:
+            await self._platform.disk.remove(path)
+            if isinstance(error, NetworkError):
+                raise MargayError("api_error", f"Could not download {url} ({error}).") from None
+            raise
+        return path
+
+    async def _copy(self, response: HttpResponse, path: str, progress: Progress) -> None:
+        total = int(response.headers.get("content-length") or 0) or None
+        copied, held = 0, bytearray()
+        while True:
+            held += (chunk := await response.read())
+            if not copied and (len(held) >= 4 or not chunk) and not held.startswith(b"GGUF"):
+                raise invalid("That is not a GGUF file. On Hugging Face, use the file's download link.")
+            if len(held) >= _WRITE_BYTES or not chunk:
+                await self._platform.disk.append(path, bytes(held))
+                copied, held = copied + len(held), bytearray()
+                progress(copied, total)
+            if not chunk:
+                return
+
+
+def _weights(models: list[Model]) -> set[str]:
+    return {model.base_url.removeprefix(f"{ON_DEVICE_ORIGIN}/") for model in models if model.on_device}
+
+
+def _cleaned(typed: Model) -> Model:
+    model = replace(typed, id=typed.id.strip(), model=typed.model.strip(), api_key=typed.api_key.strip(), listing=None)
+    if not model.id:
+        raise invalid("The model needs an id, which scripts pass as `model`.")
+    if model.provider not in PRESETS:
+        raise invalid(f'There is no provider "{model.provider}". Use one of: {", ".join(PRESETS)}.')
+    if model.on_device:
+        return replace(model, api_key="")
+    if not model.model:
+        raise invalid("The model needs the name by which its provider knows it.")
+    if not re.fullmatch("[ -~]*", model.api_key):
+        raise invalid("The key holds a character that cannot be sent in a header. Copy it again.")
+    return replace(model, base_url=clean_base_url(model.provider, model.base_url))

@@ -1,0 +1,79 @@
+"""What the agent needs from the browser. Tests provide the same interfaces on CPython."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+ON_DEVICE_ORIGIN = "https://on-device.invalid"
+
+
+class Disk(Protocol):
+    """Files by slash-separated path. A failure is a `storage_error` and leaves the file as it was."""
+
+    async def read(self, path: str) -> bytes:
+        """Empty if the file is missing, since a crash can leave a created file unwritten."""
+
+    async def size(self, path: str) -> int: ...
+
+    async def append(self, path: str, data: bytes) -> None:
+        """Flushed when it returns."""
+
+    async def replace(self, path: str, data: bytes) -> None:
+        """Atomic."""
+
+    async def truncate(self, path: str, size: int) -> None: ...
+
+    async def remove(self, path: str) -> None:
+        """A file or a whole folder; nothing happens if it is missing."""
+
+    async def names(self, folder: str) -> list[str]: ...
+
+
+@dataclass(frozen=True, slots=True)
+class HttpRequest:
+    url: str
+    headers: Mapping[str, str] = field(default_factory=dict)
+    body: bytes | None = None  # With a body it is a POST.
+    follow_redirects: bool = False  # A followed redirect would carry the key to the next host.
+
+
+class NetworkError(Exception):
+    """No answer, or an answer that broke off."""
+
+
+class HttpResponse(Protocol):
+    status: int  # 0 for a redirect that was not followed.
+    headers: Mapping[str, str]  # Names in lower case.
+
+    async def read(self) -> bytes:
+        """The next network read; empty at the end."""
+
+    def close(self) -> None: ...
+
+
+class Http(Protocol):
+    async def send(self, request: HttpRequest) -> HttpResponse: ...
+
+
+class Browser(Protocol):
+    origin: str
+
+    async def call(self, method: str, params: object) -> Any:
+        """Has the service worker call a `chrome.*` API."""
+
+    async def measure_image(self, data: bytes) -> tuple[int, int] | None:
+        """Width and height, or None if the browser cannot decode it."""
+
+    async def redraw_image(self, data: bytes, width: int, height: int, mime_type: str) -> bytes: ...
+
+    def send(self, port: str, frame: str) -> None: ...
+
+    def stop(self) -> None:
+        """Ends the Python worker."""
+
+
+@dataclass(frozen=True, slots=True)
+class Platform:
+    disk: Disk
+    http: Http
+    browser: Browser

@@ -1,0 +1,1 @@
+"""Model providers. The protocol modules are sans-IO; `client` owns the network."""

@@ -1,0 +1,7 @@
+"""Anthropic's Messages API."""
+
+from margay_runtime.providers.anthropic.build import build
+from margay_runtime.providers.anthropic.reader import AnthropicReader
+from margay_runtime.providers.draft import Wire
+
+WIRE = Wire(build, AnthropicReader)

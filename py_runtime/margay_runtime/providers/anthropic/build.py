@@ -1,0 +1,144 @@
+"""A Messages request."""
+
+from margay_runtime.jsontext import JsonObject
+from margay_runtime.messages import Assistant, Call, Media, Result, Text, Thinking, User
+from margay_runtime.platform import HttpRequest
+from margay_runtime.providers import schemas
+from margay_runtime.providers.anthropic.abilities import Abilities, abilities_of
+from margay_runtime.providers.presets import THINKING_BUDGETS
+from margay_runtime.providers.request import CallIds, Request, post, wire_arguments, wire_name
+
+_SMALLEST_BUDGET = 1024
+_THINKING_BLOCKS = ("thinking", "redacted_thinking")
+
+
+def build(request: Request) -> HttpRequest:
+    model = request.model
+    abilities = abilities_of(model)
+    messages = _messages(request, abilities)
+    system = [{"type": "text", "text": request.system}]
+    if request.cache:
+        _mark_for_cache(system, messages)
+    # The field is mandatory. Older models count it against the window, of which compaction leaves a fifth.
+    max_tokens = request.max_tokens or min(abilities.max_output, max(model.window // 5, 2 * _SMALLEST_BUDGET))
+    thinking, output = _thinking(request, abilities, max_tokens, messages)
+    if request.schema is not None and (schema := schemas.closed(request.schema)):
+        output["format"] = {"type": "json_schema", "schema": schema}
+    tools = [
+        {"name": tool.name, "description": tool.description, "input_schema": schemas.object_root(tool.parameters)}
+        for tool in request.tools
+    ]
+    samples = abilities.samples and (thinking is None or thinking["type"] == "disabled")
+    body = {
+        "model": model.model,
+        "max_tokens": max_tokens,
+        "tools": tools or None,
+        "system": system,
+        "messages": messages,
+        "stream": True,
+        "temperature": request.temperature if samples else None,
+        "thinking": thinking,
+        "output_config": output or None,
+    }
+    return post(request, "/v1/messages", body)
+
+
+def _thinking(
+    request: Request, abilities: Abilities, max_tokens: int, messages: list[JsonObject]
+) -> tuple[JsonObject | None, JsonObject]:
+    """The `thinking` field, and what it needs in `output_config`."""
+    level, types = request.thinking, abilities.thinking_types
+    if level is None:
+        return None, {}
+    if level == "off":
+        if kind := next((kind for kind in ("disabled", "between_tools") if kind in types), None):
+            return {"type": kind}, {}
+        return None, {"effort": "low"} if "adaptive" in types and "low" in abilities.efforts else {}
+    if "adaptive" in types:
+        display = {"display": "summarized"} if abilities.hides_thinking else {}
+        return {"type": "adaptive", **display}, {"effort": level} if level in abilities.efforts else {}
+    if "enabled" in types and max_tokens > _SMALLEST_BUDGET and not _continues_without_thinking(messages):
+        budget = max(_SMALLEST_BUDGET, min(THINKING_BUDGETS[level], max_tokens * 3 // 4))
+        return {"type": "enabled", "budget_tokens": budget}, {}
+    return None, {}
+
+
+def _continues_without_thinking(messages: list[JsonObject]) -> bool:
+    """Budget thinking is refused in the middle of a tool loop that does not begin with a thinking block."""
+    first_step = None
+    for message in reversed(messages):
+        if message["role"] == "assistant":
+            first_step = message
+        elif message["content"][0]["type"] != "tool_result":
+            break
+    return first_step is not None and first_step["content"][0]["type"] not in _THINKING_BLOCKS
+
+
+def _messages(request: Request, abilities: Abilities) -> list[JsonObject]:
+    wire: list[JsonObject] = []
+    ids = CallIds(request)
+
+    def add(role: str, blocks: list[JsonObject]) -> None:
+        if wire and wire[-1]["role"] == role:
+            wire[-1]["content"] += blocks
+        elif blocks:
+            wire.append({"role": role, "content": blocks})
+
+    for message, results in request.grouped():
+        if isinstance(message, User):
+            add("user", [_block(request, part) for part in message.parts])
+        elif isinstance(message, Assistant):
+            call_ids = ids.of(message)
+            signed = not abilities.binds_thinking or message.binding == request.binding
+            blocks = _assistant_blocks(message, call_ids, signed=signed)
+            if any(block["type"] not in _THINKING_BLOCKS for block in blocks):
+                add("assistant", blocks)
+            if results:
+                add("user", [_result(request, result, call_ids[result.call_id]) for result in results])
+    if wire[-1]["role"] == "assistant" and "text" in (last := wire[-1]["content"][-1]):
+        last["text"] = last["text"].rstrip()  # A paused turn goes back as it stands, but not ending in space.
+    return wire
+
+
+def _assistant_blocks(message: Assistant, ids: dict[str, str], *, signed: bool) -> list[JsonObject]:
+    blocks: list[JsonObject] = []
+    for part in message.parts:
+        match part:
+            case Text() if part.text.strip():
+                blocks.append({"type": "text", "text": part.text})
+            case Thinking(state={"data": data}) if signed:
+                blocks.append({"type": "redacted_thinking", "data": data})
+            case Thinking(state={"signature": signature}) if signed and signature:
+                blocks.append({"type": "thinking", "thinking": part.text, "signature": signature})
+            case Call():
+                use = {"id": ids[part.id], "name": wire_name(part), "input": wire_arguments(part)}
+                blocks.append({"type": "tool_use", **use})
+    return blocks
+
+
+def _block(request: Request, part: Text | Media) -> JsonObject:
+    if isinstance(part, Text):
+        return {"type": "text", "text": part.text}
+    payload = request.payloads[part.attachment_id]
+    source = {"type": "base64", "media_type": payload.mime_type, "data": payload.base64}
+    return {"type": "image" if part.kind == "image" else "document", "source": source}
+
+
+def _result(request: Request, result: Result, call_id: str) -> JsonObject:
+    block: JsonObject = {"type": "tool_result", "tool_use_id": call_id, "content": result.text}
+    if result.attachments:
+        parts: list[Text | Media] = [Text(result.text), *result.attachments]
+        block["content"] = [_block(request, part) for part in parts]
+    if result.failed:
+        block["is_error"] = True
+    return block
+
+
+def _mark_for_cache(system: list[JsonObject], messages: list[JsonObject]) -> None:
+    """Marks the tools and prompt, this request's end, and the end of the one before.
+
+    A hit is sought only about 20 blocks back, which one round of parallel calls can exceed.
+    """
+    ends = [message["content"][-1] for message in messages if message["role"] == "user"]
+    for block in (system[-1], *ends[-2:]):
+        block["cache_control"] = {"type": "ephemeral"}

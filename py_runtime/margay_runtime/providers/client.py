@@ -1,0 +1,163 @@
+"""One call to a model over the network, retries included."""
+
+import asyncio
+import random
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import dataclass, replace
+from typing import Protocol
+
+from msgspec import structs
+
+from margay_runtime.jsontext import JsonObject
+from margay_runtime.messages import Assistant, Spoken, Thinking
+from margay_runtime.platform import HttpResponse, NetworkError, Platform
+from margay_runtime.providers import stream
+from margay_runtime.providers.draft import Delta, Draft
+from margay_runtime.providers.failures import ProviderError, Remedy, classify, passing
+from margay_runtime.providers.request import Request
+
+RETRIES = 3
+_FIRST_WAIT = 0.5
+_LONGEST_WAIT = 60
+_ERROR_BYTES = 1 << 16
+_SHORTEST_SECRET = 8  # Local servers take keys like "x", which would blank out ordinary words.
+
+
+class Audience(Protocol):
+    def status(self, status: JsonObject) -> None: ...
+
+
+async def read_body(response: HttpResponse, limit: int) -> bytes:
+    body = bytearray()
+    while len(body) < limit and (chunk := await response.read()):
+        body += chunk
+    return bytes(body)
+
+
+def without_state(message: Spoken) -> Spoken:
+    """The message as another model may see it: no thinking, signatures or item ids."""
+    if not isinstance(message, Assistant) or not any(p.state or isinstance(p, Thinking) for p in message.parts):
+        return message
+    parts = [structs.replace(part, state=None) for part in message.parts if not isinstance(part, Thinking)]
+    return structs.replace(message, parts=parts)
+
+
+def _remedied(request: Request, remedy: Remedy | None) -> Request:
+    match remedy:
+        case "state":
+            return replace(request, messages=[without_state(message) for message in request.messages])
+        case "schema":
+            return replace(request, schema=None)
+        case "usage":
+            return replace(request, asks_for_usage=False)
+    return request
+
+
+@dataclass(slots=True)
+class ModelCall:
+    """After a failure, `draft` holds what had arrived."""
+
+    platform: Platform
+    request: Request
+    audience: Audience
+    on_deltas: Callable[[list[Delta]], None] | None = None
+    draft: Draft | None = None
+    state_was_refused: bool = False
+    _delivered: bool = False
+
+    async def run(self) -> Draft:
+        retries = 0
+        while True:
+            self.draft = Draft()
+            try:
+                await self._attempt(self.draft)
+            except ProviderError as error:
+                self._hide_key(error)
+                if self._delivered:  # Another try would deliver text twice.
+                    raise
+                if not self._apply_remedy(error):
+                    retries += 1
+                    await self._wait_to_retry(error, retries)
+            else:
+                return self.draft
+
+    def _hide_key(self, error: ProviderError) -> None:
+        if len(key := self.request.model.api_key) >= _SHORTEST_SECRET:
+            error.message = error.message.replace(key, "[key]")
+            error.args = (error.message,)
+
+    def _apply_remedy(self, error: ProviderError) -> bool:
+        remedied = _remedied(self.request, error.remedy)
+        if remedied is self.request or stream.build(remedied) == stream.build(self.request):
+            return False
+        self.request = remedied
+        self.state_was_refused |= error.remedy == "state"
+        return True
+
+    async def _wait_to_retry(self, error: ProviderError, attempt: int) -> None:
+        if error.retry and (error.wait or 0) > _LONGEST_WAIT:
+            raise ProviderError("rate_limit", f"{error.message} It asks for a wait of {error.wait:.0f} seconds.")
+        if not error.retry or attempt > RETRIES or self.request.model.on_device:
+            raise error
+        wait = _FIRST_WAIT * 2 ** (attempt - 1) * random.uniform(0.75, 1) if error.wait is None else error.wait
+        status = {"type": "retrying", "attempt": attempt, "maxRetries": RETRIES, "delayMs": round(wait * 1000)}
+        self.audience.status(status | {"error": error.message, "errorCode": error.code})
+        await asyncio.sleep(wait)
+
+    async def _attempt(self, draft: Draft) -> None:
+        model = self.request.model
+        response = None
+        try:
+            async with asyncio.timeout(model.idle_timeout) as silence:
+                response = await self.platform.http.send(stream.build(self.request))
+                with closing(response):
+                    if not 200 <= response.status < 300:
+                        raise await self._refusal(response)
+                    await self._read(response, draft, silence)
+        except TimeoutError:
+            message = f"The model was silent for its idle limit of {model.idle_timeout:g} seconds."
+            raise ProviderError("api_error", message) from None
+        except NetworkError as error:
+            if response is not None:
+                raise passing(f"The connection broke before the reply was complete ({error}).") from None
+            raise passing(
+                f"Could not reach {model.base_url} ({error}). Check that the server is running, and the "
+                f'base URL of "{model.id}" on Margay\'s Models page.'
+            ) from None
+
+    async def _read(self, response: HttpResponse, draft: Draft, silence: asyncio.Timeout) -> None:
+        reply = stream.ReplyStream(self.request, draft)
+        clock, limit = asyncio.get_running_loop().time, self.request.model.idle_timeout
+        try:
+            while not reply.closed and (chunk := await response.read()):
+                # Pyodide keeps a cancelled timer until it is due, so set few.
+                if (silence.when() or 0) < clock() + limit:
+                    silence.reschedule(clock() + limit * 1.05)
+                reply.feed(chunk)
+                self._deliver(draft)
+            reply.end()
+        finally:
+            self._deliver(draft)
+
+    def _deliver(self, draft: Draft) -> None:
+        deltas, draft.deltas = draft.deltas, []
+        if deltas and self.on_deltas:
+            self._delivered = True
+            self.on_deltas(deltas)
+
+    async def _refusal(self, response: HttpResponse) -> ProviderError:
+        if response.status == 0 or 300 <= response.status < 400:
+            return stream.wrong_address(self.request, "a redirect, which Margay does not follow with a key")
+        body = (await read_body(response, _ERROR_BYTES)).decode(errors="replace")
+        if response.status == 403 and not body.strip():
+            return ProviderError(
+                "api_error",
+                "The server answered an empty 403, as Ollama does to an extension that it does not know. "
+                f"Start Ollama with OLLAMA_ORIGINS={self.platform.browser.origin} in its environment.",
+            )
+        if stream.is_html(body):
+            if response.status not in (408, 413, 429) and response.status < 500:
+                return stream.wrong_address(self.request, f"a web page (HTTP {response.status})")
+            body = "the server answered with an HTML error page; if this lasts, check the base URL"
+        return classify(response.status, response.headers, body)

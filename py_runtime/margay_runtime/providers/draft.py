@@ -1,0 +1,94 @@
+"""A reply while it is arriving."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Literal, Protocol
+
+from margay_runtime.jsontext import JsonObject
+from margay_runtime.messages import Call, FinishReason, Text, Thinking, Usage, new_id
+from margay_runtime.platform import HttpRequest
+from margay_runtime.providers.request import Request
+
+Kind = Literal["text", "thinking", "call", "file"]
+Delta = tuple[Kind, str]
+
+
+@dataclass(slots=True)
+class Piece:
+    """A part under construction. A file has its MIME type as `name` and its base64 as text."""
+
+    kind: Kind
+    chunks: list[str] = field(default_factory=list)
+    state: JsonObject | None = None
+    id: str = ""
+    name: str = ""
+
+    @property
+    def text(self) -> str:
+        return "".join(self.chunks)
+
+
+class Draft:
+    def __init__(self) -> None:
+        self.pieces: list[Piece] = []
+        self.usage = Usage()
+        self.finish: FinishReason | None = None  # None until the provider has said that it is done.
+        self.deltas: list[Delta] = []
+
+    def open(self, kind: Kind, state: JsonObject | None = None) -> Piece:
+        self.pieces.append(Piece(kind, state=state))
+        return self.pieces[-1]
+
+    def current(self, kind: Kind) -> Piece:
+        return self.pieces[-1] if self.pieces and self.pieces[-1].kind == kind else self.open(kind)
+
+    def write(self, piece: Piece, text: str | None) -> None:
+        if not text:
+            return
+        if not isinstance(text, str):
+            raise TypeError(text)
+        piece.chunks.append(text)
+        if piece.kind != "call":
+            self.deltas.append((piece.kind, text))
+
+    def add(self, kind: Kind, text: str | None) -> None:
+        if text:
+            self.write(self.current(kind), text)
+
+    def add_file(self, mime_type: str, base64: str, state: JsonObject | None = None) -> None:
+        self.pieces.append(Piece("file", [base64], state, name=mime_type))
+
+    def text_of(self, kind: Kind) -> str:
+        return "".join([piece.text for piece in self.pieces if piece.kind == kind])
+
+    def parts(self) -> list[Text | Thinking | Call | Piece]:
+        """The finished parts. Files stay pieces until someone stores them."""
+        parts: list[Text | Thinking | Call | Piece] = []
+        ids = {""}
+        for piece in self.pieces:
+            if piece.kind == "file":
+                parts.append(piece)
+            elif piece.kind != "call":
+                if piece.chunks or piece.state:
+                    parts.append((Text if piece.kind == "text" else Thinking)(piece.text, piece.state))
+            elif self.finish not in ("length", "refusal"):  # A call that was cut off must never run.
+                call_id = f"call_{new_id()}" if piece.id in ids else piece.id
+                ids.add(call_id)
+                parts.append(Call(call_id, piece.name, piece.text.strip() or "{}", piece.state))
+        return parts
+
+
+class Reader(Protocol):
+    """Folds one protocol's stream events into a draft."""
+
+    def event(self, data: JsonObject) -> None: ...
+
+    def end(self) -> None: ...
+
+
+@dataclass(frozen=True, slots=True)
+class Wire:
+    """All that a protocol consists of."""
+
+    build: Callable[[Request], HttpRequest]
+    reader: Callable[[Request, Draft], Reader]

@@ -1,0 +1,151 @@
+"""Provider failures, classed by status, code and wording."""
+
+import re
+import time
+from collections.abc import Mapping
+from typing import Any, Literal
+
+from margay_runtime import jsontext
+from margay_runtime.errors import ErrorCode, MargayError
+
+# What may be left out of a refused request so that it passes.
+Remedy = Literal["state", "schema", "usage"]
+
+_TOO_LONG = re.compile(
+    "context_length_exceeded|exceeds the context window|maximum context length|prompt is too long"
+    "|longer than the maximum model length|input token count.{0,80}exceeds the maximum|maximum prompt length"
+    "|reduce the length of the messages|exceeded model token limit|range of input length should be"
+    r"|prompt exceeds max length|\Acodes:[^\n]*\b1261\b|exceeds the available context size|exceed_context_size"
+    "|greater than the context length|request_too_large|exceed context limit|context size has been exceeded"
+)
+_NO_MONEY = re.compile(
+    "insufficient_quota|billing_error|credit balance is too low|insufficient balance|余额不足"
+    "|insufficient credits|exceeded_current_quota"
+)
+_BAD_KEY = re.compile("authentication_error|invalid_api_key|api_key_invalid|api key not valid|incorrect api key")
+_REMEDIES: dict[Remedy, re.Pattern[str]] = {
+    "state": re.compile(r"invalid .?signature|thought.signature|invalid_encrypted_content|encrypted content"),
+    "schema": re.compile(r"response_format|output_config\.format|text\.format|response_?json_?schema|json_schema"),
+    "usage": re.compile("stream_options"),
+}
+# An error inside a 200 stream has no status, but its type tells which it would have had.
+_STATUS_OF_TYPE = {
+    "rate_limit": 429,
+    "resource_exhausted": 429,
+    "overloaded": 529,
+    "unavailable": 503,
+    "server_error": 500,
+    "api_error": 500,
+    "timeout": 504,
+    "permission_error": 403,
+    "tool_use_failed": 500,
+    "invalid_request": 400,
+}
+_HINTS = {
+    "function tools with reasoning_effort": 'Add this model with the provider "openai-responses".',
+    "cors requests are not allowed": "This Anthropic organisation forbids calls from browsers; see its settings.",
+}
+_QUOTED_CHARACTERS = 1000
+
+
+class ProviderError(MargayError):
+    def __init__(
+        self,
+        code: ErrorCode,
+        message: str,
+        *,
+        retry: bool = False,
+        wait: float | None = None,
+        remedy: Remedy | None = None,
+        blames_request: bool = False,
+    ) -> None:
+        super().__init__(code, message)
+        self.retry = retry
+        self.wait = wait
+        self.remedy = remedy
+        self.blames_request = blames_request or code == "context_too_large"
+
+
+def too_long(words: str) -> ProviderError:
+    return ProviderError("context_too_large", f"The conversation does not fit the model's window: {words}")
+
+
+def passing(message: str) -> ProviderError:
+    """A failure that another try may not meet."""
+    return ProviderError("api_error", message, retry=True)
+
+
+def _unwrap(body: Any) -> tuple[str, list[str]]:
+    """The provider's own words, and its codes, from any of the shapes that error bodies have."""
+    if isinstance(body, list) and body and isinstance(body[0], dict) and "error" in body[0]:
+        body = body[0]
+    if not isinstance(body, dict):
+        return (body if isinstance(body, str) else jsontext.dumps(body)), []
+    if body.get("error"):
+        words, codes = _unwrap(body["error"])
+        return (body["message"] if isinstance(body.get("message"), str) and not codes else words), codes
+    words, _ = _unwrap(body.get("message") or body.get("detail") or body.get("msg") or jsontext.dumps(body))
+    metadata = body.get("metadata")
+    if isinstance(metadata, dict) and metadata.get("raw"):
+        words += f": {metadata['raw']}"
+    return words, [str(body[key]) for key in ("code", "type", "status") if body.get(key)]
+
+
+def _seconds_to_wait(headers: Mapping[str, str], body: str) -> float | None:
+    if re.fullmatch(r"\d+(\.\d+)?", milliseconds := headers.get("retry-after-ms", "")):
+        return float(milliseconds) / 1000
+    if re.fullmatch(r"\d+(\.\d+)?", value := headers.get("retry-after", "")):
+        return float(value)
+    if value:
+        from email.utils import mktime_tz, parsedate_tz  # noqa: PLC0415 - slow to import, seldom needed
+
+        if date := parsedate_tz(value):
+            return max(0.0, mktime_tz(date) - time.time())
+    delay = re.search(r'"retryDelay":\s*"(\d+(\.\d+)?)s"', body)
+    return float(delay[1]) if delay else None
+
+
+def classify(status: int | None, headers: Mapping[str, str], body: str) -> ProviderError:
+    """`status` is None for an error inside a 200."""
+    try:
+        words, codes = _unwrap(jsontext.loads(body))
+    except ValueError:
+        words, codes = body.strip(), []
+    labels = " ".join(codes).lower()
+    evidence = f"codes: {labels}\n{words}".lower()
+    said = ", ".join(dict.fromkeys([f"HTTP {status}"] * bool(status) + [c for c in codes if c != str(status)]))
+    quoted = f"{words[:_QUOTED_CHARACTERS] or 'no explanation'}{f' ({said})' if said else ''}"
+    quoted += "".join(f" {hint}" for sign, hint in _HINTS.items() if sign in evidence)
+    if status is None:
+        implied = [int(code) for code in codes if re.fullmatch(r"[45]\d\d", code)]
+        implied += [value for name, value in _STATUS_OF_TYPE.items() if name in labels]
+        status = implied[0] if implied else 0
+
+    if status == 402 or _NO_MONEY.search(evidence):
+        return ProviderError("api_error", f"The provider account has no credit left: {quoted}")
+    if status == 413 and "rate_limit" in labels:  # Larger than a minute's allowance: waiting cannot help.
+        return ProviderError("rate_limit", f"The request is over the rate limit: {quoted}", blames_request=True)
+    if _TOO_LONG.search(evidence) or status == 413:
+        return too_long(quoted)
+    if status == 403 and re.search("moderation|flagged", evidence):
+        return ProviderError("api_error", f"The provider refused the request: {quoted}", blames_request=True)
+    if status in (401, 403) or _BAD_KEY.search(evidence):
+        return ProviderError("auth", f"The provider refused the key: {quoted} Check it on Margay's Models page.")
+
+    retry = {"true": True, "false": False}.get(
+        headers.get("x-should-retry", ""), status in (408, 409, 429) or status >= 500
+    )
+    wait = _seconds_to_wait(headers, body)
+    if status == 429:
+        retry = retry and not re.search(r'"quotaId":\s*"[^"]*PerDay', body)
+        return ProviderError("rate_limit", f"The provider is limiting requests: {quoted}", retry=retry, wait=wait)
+    if status in (400, 415, 422):
+        remedy = next((name for name, sign in _REMEDIES.items() if sign.search(evidence)), None)
+        message = f"The provider refused the request: {quoted}"
+        return ProviderError("api_error", message, retry=retry, remedy=remedy, blames_request=True)
+    hint = " Check the model's base URL and name on Margay's Models page." if status in (404, 405) else ""
+    return ProviderError("api_error", f"The provider failed: {quoted}{hint}", retry=retry, wait=wait)
+
+
+def in_stream(error: object) -> ProviderError:
+    return classify(None, {}, jsontext.dumps(error))

@@ -1,0 +1,109 @@
+"""What a provider's model list says about a model."""
+
+import asyncio
+from contextlib import closing
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import quote, urlsplit
+
+from margay_runtime import jsontext
+from margay_runtime.jsontext import JsonObject
+from margay_runtime.limits import MB
+from margay_runtime.platform import Http, HttpRequest, NetworkError
+from margay_runtime.providers.client import read_body
+from margay_runtime.providers.model import Listing, Model
+from margay_runtime.providers.presets import vendor_at
+
+_PATIENCE_SECONDS = 4
+_WINDOW_FIELDS = (
+    *("max_input_tokens", "inputTokenLimit", "context_length"),
+    *("max_context_length", "max_model_len", "context_window"),
+)
+
+
+async def look_up(http: Http, model: Model) -> Listing | None:
+    """None where asking later may tell more: the server is down, or has not loaded the model yet."""
+    try:
+        async with asyncio.timeout(_PATIENCE_SECONDS):
+            return await _Lookup(http, model).listing()
+    except (TimeoutError, NetworkError):
+        return None
+    except (ValueError, LookupError, TypeError, AttributeError):
+        return Listing()
+
+
+def _count(value: object) -> int | None:
+    return value if isinstance(value, int) and value > 0 else None
+
+
+def _supported(options: Any) -> list[str] | None:
+    if not isinstance(options, dict):
+        return None
+    return [name for name, option in options.items() if isinstance(option, dict) and option.get("supported")]
+
+
+def _listing_of(row: JsonObject) -> Listing:
+    windows = [(row.get("meta") or {}).get("n_ctx"), *map(row.get, _WINDOW_FIELDS)]
+    capabilities = row["capabilities"] if isinstance(row.get("capabilities"), dict) else {}
+    thinking = capabilities.get("thinking")
+    return Listing(
+        window=next(filter(_count, windows), None),
+        max_output=_count(row.get("max_tokens") or row.get("outputTokenLimit")),
+        thinking_types=_supported(thinking.get("types")) if isinstance(thinking, dict) else None,
+        efforts=_supported(capabilities.get("effort")),
+    )
+
+
+@dataclass(frozen=True, slots=True)
+class _Lookup:
+    http: Http
+    model: Model
+
+    async def listing(self) -> Listing | None:
+        model = self.model
+        vendor = vendor_at(model.base_url) if model.provider == "openai" else model.provider
+        if vendor == "ollama":  # Only a loaded model's size is the real one.
+            row = self._find(await self._get(self._at_root("/api/ps")))
+            return _listing_of(row) if row else None
+        if vendor == "lmstudio":
+            loaded = self._find(await self._get(self._at_root("/api/v1/models"))).get("loaded_instances")
+            return _listing_of(loaded[0]["config"]) if loaded else None
+        row = await self._listed_row()
+        listing = _listing_of(row)
+        if listing.window is None and row.get("owned_by") == "llamacpp":
+            settings = (await self._get(self._at_root("/props")))["default_generation_settings"]
+            return Listing(window=_count(settings["n_ctx"]))
+        return listing
+
+    async def _listed_row(self) -> JsonObject:
+        model = self.model
+        if model.preset.protocol == "gemini":
+            return self._find(await self._get(model.url("/models", "pageSize=1000")))
+        if model.preset.protocol != "anthropic":
+            return self._find(await self._get(model.url("/models")))
+        page = await self._get(model.url("/v1/models", "limit=1000"))
+        while not self._find(page) and page.get("has_more"):
+            page = await self._get(model.url("/v1/models", f"limit=1000&after_id={quote(page['last_id'])}"))
+        # An alias is not in the list, but the server resolves it.
+        return self._find(page) or (page and await self._get(model.url(f"/v1/models/{quote(model.model, safe='')}")))
+
+    def _find(self, page: JsonObject) -> JsonObject:
+        rows: list[JsonObject] = page.get("data") or page.get("models") or []
+        name = self.model.model.removeprefix("models/")
+        for row in rows:
+            names = {row.get("id"), row.get("name"), row.get("key"), *(row.get("aliases") or ())}
+            if names & {name, f"models/{name}", f"{name}:latest"}:
+                return row
+        # llama.cpp serves its one model under any name.
+        return rows[0] if len(rows) == 1 and rows[0].get("owned_by") == "llamacpp" else {}
+
+    def _at_root(self, path: str) -> str:
+        url = urlsplit(self.model.base_url)
+        return f"{url.scheme}://{url.netloc}{url.path.removesuffix('/v1')}{path}"
+
+    async def _get(self, url: str) -> JsonObject:
+        with closing(await self.http.send(HttpRequest(url, self.model.headers()))) as response:
+            if response.status == 503:
+                raise NetworkError("still starting")
+            page: JsonObject = jsontext.loads(await read_body(response, 16 * MB)) if response.status == 200 else {}
+            return page

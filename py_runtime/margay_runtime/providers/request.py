@@ -1,0 +1,108 @@
+"""What is asked of a model, before any provider's wire format."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from hashlib import sha256
+
+import msgspec
+
+from margay_runtime import jsontext
+from margay_runtime.jsontext import JsonObject
+from margay_runtime.messages import Assistant, Call, Result, Spoken, ThinkingLevel
+from margay_runtime.platform import HttpRequest
+from margay_runtime.providers.model import Model
+
+# Gemini 3 wants a signature on a step's first call, and takes this for calls that it did not make.
+UNSIGNED = "skip_thought_signature_validator"
+
+
+@dataclass(frozen=True, slots=True)
+class ToolSpec:
+    name: str
+    description: str
+    parameters: JsonObject
+
+
+@dataclass(frozen=True, slots=True)
+class Payload:
+    """An attachment as the provider takes it."""
+
+    mime_type: str
+    base64: str
+
+    @property
+    def data_url(self) -> str:
+        return f"data:{self.mime_type};base64,{self.base64}"
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    """Every call in `messages` is directly followed by its result, and no text part is blank."""
+
+    model: Model
+    system: str
+    messages: Sequence[Spoken]
+    tools: Sequence[ToolSpec] = ()
+    payloads: Mapping[str, Payload] = field(default_factory=dict)
+    temperature: float | None = None
+    max_tokens: int | None = None
+    thinking: ThinkingLevel | None = None
+    schema: JsonObject | None = None
+    cache: bool = False
+    asks_for_usage: bool = True
+    binding: str = ""
+
+    @property
+    def thinks(self) -> bool:
+        return self.thinking not in (None, "off")
+
+    @property
+    def sampling(self) -> float | None:
+        """The temperature, where the model takes one."""
+        return None if self.thinks and self.model.preset.thinking_excludes_sampling else self.temperature
+
+    def grouped(self) -> Iterator[tuple[Spoken, list[Result]]]:
+        """Each user or assistant message, with the results that answer it."""
+        messages, position = self.messages, 0
+        while position < len(messages):
+            message = messages[position]
+            answers = messages[position + 1 : position + 1 + len(message.calls)] if isinstance(message, Assistant) else ()
+            yield message, [answer for answer in answers if isinstance(answer, Result)]
+            position += 1 + len(answers)
+
+
+class CallIds:
+    """Keeps a call's id where the provider takes it; a foreign or repeated id gets a stable stand-in."""
+
+    def __init__(self, request: Request) -> None:
+        self._valid = re.compile(request.model.preset.call_id, re.ASCII).fullmatch
+        self._used: set[str] = set()
+
+    def of(self, message: Assistant) -> dict[str, str]:
+        ids = {}
+        for call in message.calls:
+            keep = self._valid(call.id) and call.id not in self._used
+            ids[call.id] = call.id if keep else sha256(f"{message.id} {call.id}".encode()).hexdigest()[:9]
+            self._used.add(ids[call.id])
+        return ids
+
+
+def wire_name(call: Call) -> str:
+    """A model can invent a name that its own provider then refuses in the history."""
+    return re.sub(r"[^\w-]", "_", call.name, flags=re.ASCII)[:64] or "unnamed"
+
+
+def wire_arguments(call: Call) -> JsonObject:
+    """Arguments that were no JSON object go back as an empty one; the call's result quotes them."""
+    try:
+        arguments = jsontext.loads(call.arguments)
+    except ValueError:
+        return {}
+    return arguments if isinstance(arguments, dict) else {}
+
+
+def post(request: Request, path: str, body: JsonObject, query: str = "") -> HttpRequest:
+    """Fields that are None are left out, since providers refuse what they do not expect."""
+    headers = request.model.headers() | {"content-type": "application/json"}
+    return HttpRequest(request.model.url(path, query), headers, msgspec.json.encode(jsontext.present(body)))

@@ -1,0 +1,71 @@
+"""JSON Schemas, bent to what providers accept. The original is always what gets checked."""
+
+from collections.abc import Iterator
+from copy import deepcopy
+
+from margay_runtime.jsontext import JsonObject
+
+_COMBINERS = ("anyOf", "oneOf", "allOf")
+_BOUNDS = (
+    *("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"),
+    *("minLength", "maxLength", "minItems", "maxItems", "uniqueItems", "minProperties", "maxProperties"),
+)
+
+
+def nodes(schema: object) -> Iterator[JsonObject]:
+    """A schema and all of its subschemas."""
+    if isinstance(schema, list):
+        for member in schema:
+            yield from nodes(member)
+    elif isinstance(schema, dict):
+        yield schema
+        for key in ("items", "prefixItems", "additionalProperties", "not", *_COMBINERS):
+            yield from nodes(schema.get(key))
+        for key in ("properties", "$defs", "definitions"):
+            if isinstance(schema.get(key), dict):
+                yield from nodes(list(schema[key].values()))
+
+
+def _is_object(node: JsonObject) -> bool:
+    return node.get("type") == "object" or "properties" in node
+
+
+def has_object_root(schema: JsonObject) -> bool:
+    return schema.get("type") == "object" and not any(key in schema for key in _COMBINERS)
+
+
+def object_root(schema: JsonObject) -> JsonObject:
+    """Tool parameters must be a plain object, so alternatives at the root are folded into one."""
+    root = {key: value for key, value in schema.items() if key not in _COMBINERS}
+    properties: JsonObject = {}
+    for key in _COMBINERS:
+        for branch in schema[key] if isinstance(schema.get(key), list) else ():
+            if isinstance(branch, dict) and isinstance(branch.get("properties"), dict):
+                properties |= branch["properties"]
+    own = root.get("properties")
+    return root | {"type": "object", "properties": properties | (own if isinstance(own, dict) else {})}
+
+
+def is_strict(schema: JsonObject) -> bool:
+    """Whether OpenAI's strict mode takes it."""
+    return all(
+        node.get("additionalProperties") is False
+        and set(node.get("required", ())) == set(node.get("properties", ()))
+        for node in nodes(schema)
+        if _is_object(node)
+    )
+
+
+def closed(schema: JsonObject) -> JsonObject | None:
+    """Anthropic's form: closed objects and no bounds. None where closing would forbid wanted keys."""
+    copy = deepcopy(schema)
+    for node in nodes(copy):
+        for bound in _BOUNDS:
+            node.pop(bound, None)
+        if "oneOf" in node:
+            node["anyOf"] = node.pop("oneOf")
+        if _is_object(node):
+            if "properties" not in node or node.get("additionalProperties", False) is not False:
+                return None
+            node["additionalProperties"] = False
+    return copy

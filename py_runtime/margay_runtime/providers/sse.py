@@ -1,0 +1,41 @@
+"""Server-sent events, from bytes cut anywhere."""
+
+
+class EventSplitter:
+    """Works on bytes, so that neither a cut character nor U+2028 inside JSON can split a line."""
+
+    def __init__(self) -> None:
+        self._unfinished: list[bytes] = []
+        self._after_cr = False
+        self._name = b""
+        self._data: list[bytes] = []
+
+    def feed(self, chunk: bytes) -> list[tuple[bytes, bytes]]:
+        """The name and data of each event that `chunk` completes."""
+        if self._after_cr:
+            chunk = chunk.removeprefix(b"\n")
+        self._after_cr = chunk.endswith(b"\r")
+        if b"\r" in chunk:
+            chunk = chunk.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        *lines, rest = chunk.split(b"\n")
+        if lines:
+            lines[0] = b"".join([*self._unfinished, lines[0]]).removeprefix(b"\xef\xbb\xbf")
+            self._unfinished = []
+        self._unfinished.append(rest)
+
+        events = []
+        for line in lines:
+            if line.startswith(b"data:"):
+                self._data.append(line[5:].strip(b" "))
+            elif not line:
+                if self._data:
+                    events.append((self._name, b"\n".join(self._data)))
+                self._name, self._data = b"", []
+            elif line.startswith(b"event:"):
+                self._name = line[6:].strip()
+        return events
+
+    def end(self) -> list[tuple[bytes, bytes]]:
+        """The last event, where the server left out the final line breaks."""
+        self._after_cr = False
+        return self.feed(b"\n\n")

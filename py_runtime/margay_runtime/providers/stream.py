@@ -1,0 +1,121 @@
+"""A response's bytes in, a finished draft out."""
+
+import re
+from collections.abc import Callable
+
+import msgspec
+
+from margay_runtime import jsontext
+from margay_runtime.platform import HttpRequest
+from margay_runtime.providers import anthropic, chat, gemini, responses
+from margay_runtime.providers.draft import Draft, Wire
+from margay_runtime.providers.failures import ProviderError, classify, in_stream, passing, too_long
+from margay_runtime.providers.presets import ProtocolName
+from margay_runtime.providers.request import Request
+from margay_runtime.providers.sse import EventSplitter
+
+_WIRES: dict[ProtocolName, Wire] = {
+    "chat": chat.WIRE,
+    "anthropic": anthropic.WIRE,
+    "responses": responses.WIRE,
+    "gemini": gemini.WIRE,
+}
+_HALF_EMOJI_AT_END = re.compile(rb'(?<!\\)\\ud[89ab][0-9a-f]{2}(?=")', re.IGNORECASE)
+_HALF_EMOJI_AT_START = re.compile(rb'(?<=")(?=\\ud[c-f])', re.IGNORECASE)
+_KEPT_BYTES = 1 << 20
+
+
+def build(request: Request) -> HttpRequest:
+    return _WIRES[request.model.preset.protocol].build(request)
+
+
+def is_html(body: str) -> bool:
+    return body.lstrip("\ufeff \t\r\n").startswith("<")
+
+
+def wrong_address(request: Request, what: str) -> ProviderError:
+    return ProviderError(
+        "api_error",
+        f"{request.model.base_url} answered with {what}, not a model's stream. Check the base URL of "
+        f'"{request.model.id}" on Margay\'s Models page: it is the address of the API, and often ends in /v1.',
+    )
+
+
+class ReplyStream:
+    def __init__(self, request: Request, draft: Draft) -> None:
+        self._request = request
+        self._draft = draft
+        self._reader = _WIRES[request.model.preset.protocol].reader(request, draft)
+        self._splitter = EventSplitter()
+        self._head: bytearray | None = bytearray()  # The body so far, until it proves to be a stream.
+        self._half_emoji = b""
+        self.closed = False  # The server has said that nothing follows.
+
+    def feed(self, chunk: bytes) -> None:
+        if self._head is not None and len(self._head) < _KEPT_BYTES:
+            self._head += chunk
+        for name, data in self._splitter.feed(chunk):
+            self._event(name, data, lambda: passing("The provider sent a stream event that cannot be read."))
+
+    def end(self) -> None:
+        for name, data in self._splitter.end():
+            self._event(name, data, self._cut_short)
+        if self._head and (body := self._head.decode(errors="replace").strip()) and body[0] != ":":
+            self._whole_body(body)
+        self._reader.end()
+        draft = self._draft
+        if not draft.pieces and draft.finish is None and self._request.model.preset.empty_means_too_long:
+            raise too_long("the server ended the stream without a word.")
+        if draft.finish is None:
+            if not (self.closed and draft.pieces):  # Some local servers leave out the finish reason.
+                raise self._cut_short()
+            draft.finish = "stop"
+
+    def _cut_short(self) -> ProviderError:
+        return passing("The provider's stream ended before the reply was complete.")
+
+    def _event(self, name: bytes, data: bytes, unreadable: Callable[[], ProviderError]) -> None:
+        if self._head is not None:
+            if is_html(self._head[:64].decode(errors="replace")):
+                raise wrong_address(self._request, "a web page")
+            self._head = None
+        if name == b"error":
+            raise classify(None, {}, data.decode(errors="replace"))
+        if data == b"[DONE]":
+            self.closed = True
+        elif data and name not in (b"ping", b"keepalive"):
+            try:
+                self._read(self._decode(data))
+            except (ValueError, LookupError, TypeError, AttributeError):
+                raise unreadable() from None
+
+    def _decode(self, data: bytes) -> object:
+        jsontext.check_depth(data)
+        try:
+            return msgspec.json.decode(data)
+        except ValueError:
+            # Servers that count in UTF-16 can cut an emoji between two deltas.
+            carried = self._half_emoji
+            data = _HALF_EMOJI_AT_START.sub(lambda _: carried, data)
+            self._half_emoji = half[0] if (half := _HALF_EMOJI_AT_END.search(data)) else b""
+            return jsontext.loads(_HALF_EMOJI_AT_END.sub(b"", data))
+
+    def _read(self, event: object) -> None:
+        if not isinstance(event, dict):
+            raise TypeError(event)
+        if event.get("error") or event.get("type") == "error" or event.get("object") == "error":
+            raise in_stream(event)
+        self._reader.event(event)
+
+    def _whole_body(self, body: str) -> None:
+        """Some gateways answer 200 with one JSON document: an error, or the whole reply."""
+        if is_html(body):
+            raise wrong_address(self._request, "a web page")
+        try:
+            document = jsontext.loads(body)
+            for event in document if isinstance(document, list) else [document]:
+                self._read(event)
+        except (ValueError, LookupError, TypeError, AttributeError):
+            raise wrong_address(self._request, f'the text "{body[:80]}"') from None
+        if self._draft.finish is None:
+            raise wrong_address(self._request, f"the JSON {body[:200]}")

@@ -1,0 +1,1 @@
+"""Userscripts: headers, URL patterns, and the installed set."""

@@ -1,0 +1,57 @@
+"""A userscript's metadata block."""
+
+import re
+
+from msgspec import Struct
+
+from margay_runtime.errors import invalid
+
+_LINE_BREAK = re.compile(r"\r\n|[\r\n]")
+_OPENING = re.compile(r"(?:^|(?<=\r))[^\S\r\n]*//[^\S\r\n]*==UserScript==", re.MULTILINE | re.IGNORECASE)
+_CLOSING = re.compile(r"//[^\S\r\n]*==/UserScript==", re.IGNORECASE)
+_ENTRY = re.compile(r"\s*//\s*@(\S+)(.*)")
+
+
+class Header(Struct, frozen=True):
+    """Every key, unknown ones too, with its values in order."""
+
+    keys: dict[str, list[str]]
+
+    def all(self, key: str) -> list[str]:
+        return [value for value in self.keys.get(key, ()) if value]
+
+    def first(self, *keys: str) -> str:
+        return next((value for key in keys for value in self.all(key)), "")
+
+    @property
+    def name(self) -> str:
+        return self.first("name", *(key for key in self.keys if key.startswith("name:")))
+
+    @property
+    def grants(self) -> list[str]:
+        return list(dict.fromkeys(value.split()[0] for value in self.all("grant")))
+
+
+def parse_header(source: str) -> Header:
+    if (opening := _OPENING.search(source)) is None:
+        raise invalid(f"This is not a userscript: {_what_it_is(source)}")
+    if (closing := _CLOSING.search(source, opening.end())) is None:
+        raise invalid('The script\'s header never ends. Close it with the line "// ==/UserScript==".')
+    keys: dict[str, list[str]] = {}
+    for line in _LINE_BREAK.split(source[opening.end() : closing.start()]):
+        if entry := _ENTRY.match(line):
+            keys.setdefault(entry[1], []).append(entry[2].strip())
+    header = Header(keys)
+    if not header.name:
+        raise invalid('The script has no name. Add a line like "// @name My script" to its header.')
+    return header
+
+
+def _what_it_is(source: str) -> str:
+    if not source.strip():
+        return "it is empty."
+    if "\0" in source[:1000]:
+        return "it is not UTF-8 text. Save it as UTF-8."
+    if source.lstrip().startswith("<"):
+        return "it is a web page. Use the link to the raw file."
+    return 'it has no header. Start it with a block from "// ==UserScript==" to "// ==/UserScript==" that has @name and @match.'

@@ -1,0 +1,1 @@
+"""What is kept in OPFS, and how. docs/storage.md describes the format."""

@@ -1,0 +1,48 @@
+"""Attachments, named by the hash of their bytes so that an owner stores each once."""
+
+import asyncio
+import re
+from collections.abc import Iterable
+from hashlib import sha256
+
+from margay_runtime import limits
+from margay_runtime.errors import invalid
+from margay_runtime.platform import Disk
+from margay_runtime.storage.layout import Home
+
+_CONTENT = "content"
+
+
+def identify(data: bytes) -> str:
+    if len(data) > limits.ATTACHMENT_BYTES:
+        raise limits.too_large("The attachment", limits.ATTACHMENT_BYTES)
+    if not data:
+        raise invalid("The attachment is empty.")
+    return sha256(data).hexdigest()
+
+
+class AttachmentFiles:
+    """One folder per attachment: its content, and an empty file for each conversation that uses it."""
+
+    def __init__(self, disk: Disk, home: Home) -> None:
+        self._disk = disk
+        self._home = home
+        self._changing = asyncio.Lock()
+
+    async def read(self, attachment_id: str) -> bytes:
+        if not re.fullmatch("[0-9a-f]{64}", attachment_id):
+            return b""
+        return await self._disk.read(f"{self._home.attachment(attachment_id)}/{_CONTENT}")
+
+    async def hold(self, user: str, attachment_id: str, data: bytes) -> None:
+        folder = self._home.attachment(attachment_id)
+        async with self._changing:
+            if not await self._disk.size(f"{folder}/{_CONTENT}"):
+                await self._disk.replace(f"{folder}/{_CONTENT}", data)
+            await self._disk.replace(f"{folder}/{user}", b"")
+
+    async def release(self, user: str, attachment_ids: Iterable[str]) -> None:
+        async with self._changing:
+            for folder in map(self._home.attachment, attachment_ids):
+                others = set(await self._disk.names(folder)) - {_CONTENT, user}
+                await self._disk.remove(f"{folder}/{user}" if others else folder)

@@ -1,0 +1,99 @@
+"""An owner's list of conversations: a cache, rebuilt from the logs wherever it falls short."""
+
+import asyncio
+from collections.abc import Sequence
+from contextlib import suppress
+
+import msgspec
+from msgspec import Struct
+
+from margay_runtime.errors import MargayError
+from margay_runtime.messages import Message, Settings, Text, User
+from margay_runtime.platform import Disk
+from margay_runtime.storage.layout import Home, digest
+from margay_runtime.storage.log import Log, encode, parse
+
+_TITLE_CHARACTERS = 60
+_SPARE_ROWS = 64
+
+
+class Row(Struct, rename="camel", frozen=True):
+    id: str
+    title: str
+    model_id: str
+    createtime: int
+    updatetime: int
+    site: str = ""
+
+
+def title_of(settings: Settings, messages: Sequence[Message]) -> str:
+    if settings.title:
+        return settings.title
+    first = next((message for message in messages if isinstance(message, User)), None)
+    if first is None:
+        return "New Chat"
+    parts = [Text(first.content)] if isinstance(first.content, str) else first.content
+    texts = [part.text for part in parts if isinstance(part, Text) and part.text.strip()]
+    names = [part.name or part.kind for part in parts if not isinstance(part, Text)]
+    title = " ".join(" ".join(texts or names).lstrip()[: 10 * _TITLE_CHARACTERS].split())
+    return title if len(title) <= _TITLE_CHARACTERS else title[: _TITLE_CHARACTERS - 1].rstrip() + "…"
+
+
+def row_of(settings: Settings, messages: Sequence[Message]) -> Row:
+    updated = max(settings.createtime, messages[-1].createtime if messages else 0)
+    title = title_of(settings, messages)
+    return Row(settings.id, title, settings.model, settings.createtime, updated, settings.site)
+
+
+class Index:
+    """Rows are appended, so a turn costs the same however many conversations there are."""
+
+    def __init__(self, disk: Disk, home: Home) -> None:
+        self._disk = disk
+        self._home = home
+        self._changing = asyncio.Lock()
+
+    async def record(self, log: Log) -> None:
+        async with self._changing:
+            with suppress(MargayError):  # A cache that cannot be written must not fail a turn.
+                await self._disk.append(self._home.index, encode([row_of(log.settings, log.messages)]))
+
+    async def erase(self, key: str) -> None:
+        """Removes every trace of a conversation; its title is part of its history."""
+        async with self._changing:
+            rows, _ = await self._read()
+            rows.pop(key, None)
+            await self._write(rows)
+
+    async def rows(self) -> list[Row]:
+        """Most recently changed first."""
+        async with self._changing:
+            cached, lines = await self._read()
+            rows = {}
+            for name in await self._disk.names(self._home.logs):
+                key = name.removesuffix(".jsonl")
+                if key != name and (row := cached.get(key) or await self._rebuild(key)):
+                    rows[key] = row
+            if rows != cached or lines > 2 * len(rows) + _SPARE_ROWS:
+                await self._write(rows)
+        return sorted(rows.values(), key=lambda row: row.updatetime, reverse=True)
+
+    async def _read(self) -> tuple[dict[str, Row], int]:
+        lines = (await self._disk.read(self._home.index)).splitlines()
+        try:
+            latest = {row.id: row for row in map(msgspec.json.Decoder(Row).decode, lines)}
+        except ValueError:
+            latest = {}
+        return {digest(name): row for name, row in latest.items()}, len(lines)
+
+    async def _write(self, rows: dict[str, Row]) -> None:
+        try:
+            await self._disk.replace(self._home.index, encode(rows.values()))
+        except MargayError:
+            await self._disk.remove(self._home.index)
+
+    async def _rebuild(self, key: str) -> Row | None:
+        entries, _ = parse(await self._disk.read(self._home.log(key)))
+        settings = [entry for entry in entries if isinstance(entry, Settings)]
+        messages = [entry for entry in entries if isinstance(entry, Message)]
+        return row_of(settings[-1], messages) if settings else None

@@ -1,0 +1,67 @@
+"""Where things are kept. No name in a path is text that a caller typed."""
+
+from dataclasses import dataclass
+from hashlib import sha256
+from typing import TypeVar
+
+import msgspec
+
+from margay_runtime.errors import MargayError
+from margay_runtime.platform import Disk
+
+T = TypeVar("T")
+
+FORMAT_VERSION = 1
+FORMAT = "format.json"
+MODELS = "models.json"
+SCRIPTS = "scripts.json"
+SOURCES = "sources"
+WEIGHTS = "weights"
+OWNERS = "owners"
+
+
+def digest(text: str) -> str:
+    return sha256(text.encode()).hexdigest()[:32]
+
+
+@dataclass(frozen=True, slots=True)
+class Home:
+    """The folder of one owner of conversations."""
+
+    owner: str
+
+    @property
+    def logs(self) -> str:
+        return f"{OWNERS}/{self.owner}/conversations"
+
+    @property
+    def index(self) -> str:
+        return f"{OWNERS}/{self.owner}/index.jsonl"
+
+    def log(self, key: str) -> str:
+        return f"{self.logs}/{key}.jsonl"
+
+    def attachment(self, attachment_id: str) -> str:
+        return f"{OWNERS}/{self.owner}/attachments/{attachment_id}"
+
+
+async def read_document(disk: Disk, path: str, shape: type[T]) -> T | None:
+    data = await disk.read(path)
+    try:
+        return msgspec.json.decode(data, type=shape) if data else None
+    except ValueError as error:
+        raise MargayError(
+            "storage_error", f"Margay's {path} is damaged ({error}); it was left as it is."
+        ) from None
+
+
+async def check_format(disk: Disk) -> None:
+    stored = await read_document(disk, FORMAT, dict[str, int])
+    if stored is None:
+        await disk.replace(FORMAT, msgspec.json.encode({"version": FORMAT_VERSION}))
+    elif stored.get("version", 0) > FORMAT_VERSION:
+        raise MargayError(
+            "storage_error",
+            f"This profile holds data in format {stored['version']}, from a newer Margay. "
+            "Update Margay; nothing was changed.",
+        )

@@ -1,0 +1,150 @@
+"""A conversation's append-only log, and the state that follows from it."""
+
+import asyncio
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Protocol, TypeVar
+
+import msgspec
+from msgspec.structs import replace
+
+from margay_runtime import limits
+from margay_runtime.jsontext import check_depth
+from margay_runtime.messages import (
+    Assistant,
+    Call,
+    Checkpoint,
+    Entry,
+    Forked,
+    Linked,
+    Message,
+    Result,
+    Settings,
+    Started,
+    Upload,
+    User,
+    media_of,
+)
+from margay_runtime.platform import Disk
+
+M = TypeVar("M", bound=Message)
+
+_decode = msgspec.json.Decoder(Entry).decode
+encode = msgspec.json.Encoder().encode_lines
+
+
+class Journal(Protocol):
+    """Where a log's lines go: a file, or the page that holds an ephemeral conversation."""
+
+    async def append(self, lines: bytes) -> None: ...
+
+    async def replace(self, lines: bytes) -> None: ...
+
+
+def parse(data: bytes) -> tuple[list[Entry], list[int]]:
+    """The readable entries, and the numbers of the lines that are not."""
+    entries: list[Entry] = []
+    damaged = []
+    for number, line in enumerate(data.split(b"\n"), 1):
+        if not line:
+            continue
+        try:
+            check_depth(line, 2 * limits.JSON_DEPTH)
+            entries.append(_decode(line))
+        except ValueError:
+            damaged.append(number)
+    return entries, damaged
+
+
+@dataclass(frozen=True, slots=True)
+class FileJournal:
+    disk: Disk
+    path: str
+
+    async def append(self, lines: bytes) -> None:
+        await self.disk.append(self.path, lines)
+
+    async def replace(self, lines: bytes) -> None:
+        await self.disk.replace(self.path, lines)
+
+    async def recover(self) -> tuple[list[Entry], list[int]]:
+        """Reads the file, and mends the end that a crash in mid-write leaves."""
+        data = await self.disk.read(self.path)
+        entries, damaged = parse(data)
+        if data and not data.endswith(b"\n"):
+            if damaged and damaged[-1] == data.count(b"\n") + 1:
+                damaged.pop()
+                await self.disk.truncate(self.path, data.rfind(b"\n") + 1)
+            else:
+                await self.append(b"\n")
+        return entries, damaged
+
+
+class Log:
+    def __init__(self, journal: Journal, settings: Settings, entries: Iterable[Entry] = ()) -> None:
+        self._journal = journal
+        self._writing = asyncio.Lock()
+        self.settings = settings
+        self._reset(entries)
+
+    def _reset(self, entries: Iterable[Entry]) -> None:
+        self.entries: list[Entry] = []
+        self.messages: list[Message] = []
+        self.attachments: dict[str, str] = {}  # id -> MIME type
+        self.checkpoints: list[Checkpoint] = []  # Of the reply that is not finished.
+        self.unanswered: dict[str, Call] = {}
+        self.started: set[str] = set()
+        self.turn_is_open = False
+        for entry in entries:
+            self._apply(entry)
+
+    def _apply(self, entry: Entry) -> None:
+        self.entries.append(entry)
+        match entry:
+            case Settings():
+                self.settings = entry
+            case Checkpoint():
+                self.checkpoints.append(entry)
+            case Started():
+                self.started.add(entry.call_id)
+            case Upload():
+                self.attachments[entry.attachment_id] = entry.mime_type
+            case User():
+                self.turn_is_open = True
+            case Assistant():
+                self.checkpoints, self.started = [], set()
+                self.unanswered = {call.id: call for call in entry.calls}
+                self.turn_is_open = bool(self.unanswered) or entry.finish == "pause"
+            case Forked():
+                self.turn_is_open = bool(self.unanswered)
+            case Result():
+                self.unanswered.pop(entry.call_id, None)
+        if isinstance(entry, Linked):
+            self.messages.append(entry)
+            for media in media_of(entry):
+                self.attachments[media.attachment_id] = media.mime_type
+
+    async def note(self, entry: Settings | Checkpoint | Started | Upload) -> None:
+        async with self._writing:
+            await self._write(entry)
+
+    async def say(self, message: M) -> M:
+        """Appends a message, linked to the one before it."""
+        async with self._writing:
+            linked = replace(message, parent_id=self.messages[-1].id) if self.messages else message
+            await self._write(linked)
+            return linked
+
+    async def _write(self, entry: Entry) -> None:
+        await self._journal.append(encode([entry]))
+        self._apply(entry)
+
+    async def rewrite(self, entries: Sequence[Entry]) -> None:
+        async with self._writing:
+            await self._journal.replace(encode(entries))
+            self._reset(entries)
+
+    async def move_to(self, journal: Journal) -> None:
+        async with self._writing:
+            await journal.replace(encode(self.entries))
+            self._journal = journal
