@@ -1,0 +1,6 @@
+"""Run and test userscripts in the Margay extension. docs/testing.md is the manual."""
+
+from margay.browser import Browser, launch
+from margay.errors import MargayError
+
+__all__ = ["Browser", "MargayError", "launch"]

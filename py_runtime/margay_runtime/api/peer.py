@@ -25,7 +25,7 @@ class Sender(Struct, rename="camel", frozen=True):
     url: str
     origin: str
     document_id: str
-    from_script: bool
+    secret: str | None  # What a script gave as proof of who it is. None for the extension's own pages.
     tab_id: int | None = None
     frame_id: int = 0
 

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from functools import partial
 
 import msgspec
-from msgspec import Struct
 
 from margay_runtime import jsontext
 from margay_runtime.api.link import split_frame
@@ -17,11 +16,6 @@ from margay_runtime.platform import Platform
 
 IDLE_SECONDS = 600.0
 RECONNECT_SECONDS = 15.0
-
-
-class _Hello(Struct):
-    secret: str = ""
-    peer: str = ""  # The peer that the client was, before its port dropped.
 
 
 @dataclass(slots=True)
@@ -96,12 +90,12 @@ class Server:
     def _greet(self, port_id: str, port: _Port, frame: str) -> None:
         if isinstance(methods := self._methods, MargayError):
             raise MargayError(methods.code, methods.message)
-        _, ack, _, payload = split_frame(frame)
-        hello, sender = jsontext.checked(jsontext.loads(payload), _Hello), port.sender
-        script_id = methods.registry.identify(hello.secret).id if sender.from_script else None
+        _, ack, _, former_peer = split_frame(frame)
+        sender = port.sender
+        script_id = None if sender.secret is None else methods.registry.identify(sender.secret).id
         if script_id is None and sender.origin != self._platform.browser.origin:
             raise MargayError("permission_denied", "Only Margay's own pages may manage it.")
-        peer = self._peers.get(hello.peer)
+        peer = self._peers.get(former_peer)
         if peer is None or (peer.script_id, peer.sender.document_id) != (script_id, sender.document_id):
             peer, ack = Peer(sender, script_id, methods.for_scripts if script_id else methods.for_the_user), 0
             self._peers[peer.id] = peer

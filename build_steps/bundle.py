@@ -1,0 +1,65 @@
+"""Bundles the TypeScript and assembles dist/extension."""
+
+import json
+import shutil
+from pathlib import Path
+
+from build_steps.environments import node_tool
+from build_steps.runtime import PACKAGES, PYODIDE
+from build_steps.shell import EXTENSION, NODE_MODULES, ROOT, emptied, fingerprint, run, step
+
+_SOURCE = ROOT / "extension"
+_WLLAMA = NODE_MODULES / "@wllama" / "wllama"
+_MODULES = {
+    "service": "service/main.ts",
+    "offscreen": "offscreen.ts",
+    "python": "worker/main.ts",
+    "control": "control.ts",
+    "manage": "ui/manage.tsx",
+}
+_INJECTED = {"shim": "main.ts"}
+
+
+def _esbuild(entries: dict[str, str], folder: Path, *options: str) -> None:
+    named = [f"{name}={folder / path}" for name, path in entries.items()]
+    run(node_tool("esbuild"), *named, "--bundle", "--target=chrome140", f"--outdir={EXTENSION}", *options)
+
+
+def _write_llama_worker() -> None:
+    """The code that wllama would put together at run time; see extension/src/worker/llama_worker.ts."""
+    options = {"pathConfig": {"wllama.wasm": "wllama.wasm"}, "nbThread": 0, "compat": False}
+    loader = (_WLLAMA / "src/wasm/wllama.js").read_text("utf-8").replace("var Module", "var ___Module", 1)
+    parts = [
+        f"const RUN_OPTIONS = {json.dumps(options)};",
+        f"function wModuleInit() {{ {loader}; return Module; }}",
+        (_WLLAMA / "src/workers-code/llama-cpp.js").read_text("utf-8"),
+    ]
+    (EXTENSION / "llama.js").write_text("\n".join(parts), "utf-8")
+    shutil.copy(_WLLAMA / "esm/wasm/wllama.wasm", EXTENSION)
+
+
+def _write_manifest() -> None:
+    # In a lasting profile Chrome keeps running the old service worker until its file name changes.
+    service = EXTENSION / "service.js"
+    service = service.rename(service.with_stem(f"service-{fingerprint([service])[:12]}"))
+    manifest = json.loads((_SOURCE / "manifest.json").read_text("utf-8"))
+    manifest["background"] = {"service_worker": service.name, "type": "module"}
+    (EXTENSION / "manifest.json").write_text(json.dumps(manifest, indent=2), "utf-8")
+
+
+def _assemble() -> None:
+    shutil.copytree(_SOURCE / "pages", emptied(EXTENSION), dirs_exist_ok=True)
+    shutil.copytree(PYODIDE, EXTENSION / "pyodide", ignore=shutil.ignore_patterns(".stamp"))
+    shutil.copy(PACKAGES / "packages.zip", EXTENSION)
+    sources = _SOURCE / "src"
+    _esbuild(_MODULES, sources, "--format=esm", "--jsx=automatic", "--jsx-import-source=preact")
+    _esbuild({"on_device": "worker/on_device.ts"}, sources, "--format=esm", f"--inject:{sources}/worker/llama_worker.ts")
+    _esbuild(_INJECTED, ROOT / "js_shim" / "src", "--format=iife", "--minify")
+    _write_llama_worker()
+    _write_manifest()
+
+
+def build_extension() -> None:
+    stamps = [folder / ".stamp" for folder in (PYODIDE, PACKAGES)]
+    inputs = [*stamps, _SOURCE, ROOT / "js_shim", ROOT / "package-lock.json", Path(__file__)]
+    step("Bundling the extension", EXTENSION / ".stamp", inputs, _assemble)

@@ -1,0 +1,60 @@
+// Stamps each port with its sender, and passes its frames to and from Python unread.
+
+import { deathOf, holdForLife, OFFSCREEN_LIFELINE } from "../lifeline";
+import type { FromPython, ToPython } from "../messages";
+
+declare const self: ServiceWorkerGlobalScope;
+
+interface Relay {
+  python: MessagePort;
+  ports: Map<string, chrome.runtime.Port>;
+}
+
+const OFFSCREEN = chrome.runtime.getURL("offscreen.html");
+const lifeline = `service worker ${crypto.randomUUID()}`;
+const alive = holdForLife(lifeline);
+let current: Relay | undefined;
+
+async function handOver(port: MessagePort): Promise<void> {
+  await alive;
+  if (!(await chrome.offscreen.hasDocument())) {
+    await chrome.offscreen.createDocument({ url: OFFSCREEN, reasons: ["WORKERS"], justification: "Runs the agent." });
+  }
+  const documents = await self.clients.matchAll({ includeUncontrolled: true });
+  const host = documents.find(({ url }) => url === OFFSCREEN);
+  if (!host) return;
+  host.postMessage(lifeline, [port]);
+  await deathOf(OFFSCREEN_LIFELINE);
+}
+
+/** Whatever ends a relay, its clients are disconnected, and those that are waiting dial again. */
+function openRelay(): Relay {
+  const { port1: python, port2 } = new MessageChannel();
+  const ports: Relay["ports"] = new Map();
+  python.onmessage = ({ data: [id, frame] }: MessageEvent<FromPython>) => ports.get(id)?.postMessage(frame);
+  handOver(port2)
+    .catch(console.error)
+    .finally(() => {
+      current = undefined;
+      python.close();
+      for (const port of ports.values()) port.disconnect();
+    });
+  return { python, ports };
+}
+
+/** `secret` is what a script gave as proof of who it is, and null for the extension's own pages. */
+export function relay(port: chrome.runtime.Port, secret: string | null): void {
+  current ??= openRelay();
+  const { python, ports } = current;
+  const id = crypto.randomUUID();
+  const tell = (event: ToPython[0], text = ""): void => python.postMessage([event, id, text] satisfies ToPython);
+  const { url = "", origin = "", documentId = "", tab, frameId } = port.sender ?? {};
+  ports.set(id, port);
+  tell("opened", JSON.stringify({ url, origin, documentId, tabId: tab?.id, frameId, secret }));
+  port.onMessage.addListener((frame) => tell("received", String(frame)));
+  port.onDisconnect.addListener(() => {
+    void chrome.runtime.lastError; // Set when the page went into the back/forward cache.
+    ports.delete(id);
+    tell("closed");
+  });
+}

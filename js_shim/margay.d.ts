@@ -1,0 +1,215 @@
+// Types for `// @grant CAT.agent.conversation`. docs/api.md describes the behaviour.
+
+declare const CAT: { agent: { conversation: Margay.Conversations } };
+
+declare namespace Margay {
+  interface Conversations {
+    /** Starts a conversation, or resumes the one with `options.id`. */
+    create(options?: CreateOptions): Promise<Conversation>;
+    get(id: string, handlers?: Handlers): Promise<Conversation | null>;
+    /** This script's stored conversations, most recently changed first. */
+    list(): Promise<Listed[]>;
+  }
+
+  interface Conversation {
+    readonly id: string;
+    readonly title: string;
+    readonly modelId: string;
+    /** Runs a whole turn, tools included. Rejects with a {@link Failure}. */
+    chat<Data = unknown>(content: Content, options?: ChatOptions): Promise<Reply<Data>>;
+    /** Iterating never throws: the last chunk is `done` or `error`. Leaving the loop cancels the turn. */
+    chatStream<Data = unknown>(content: Content, options?: ChatOptions): Promise<Stream<Data>>;
+    /** Follows the running turn, from any page. Leaving the loop lets the turn go on; `signal` stops it. */
+    attach(options?: AttachOptions): Promise<AsyncIterable<SyncChunk | Chunk>>;
+    getMessages(): Promise<Message[]>;
+    /** Cancels a running turn and erases the history. */
+    clear(): Promise<void>;
+    /** Makes an ephemeral conversation a stored one. */
+    save(): Promise<void>;
+    delete(): Promise<void>;
+    /** A new conversation with the history up to that message, or all of it. */
+    fork(messageId?: string): Promise<Conversation>;
+    upload(blob: Blob, name?: string): Promise<MediaBlock>;
+    readAttachment(attachmentId: string): Promise<Blob>;
+  }
+
+  interface Listed {
+    id: string;
+    title: string;
+    modelId: string;
+    createtime: number;
+    updatetime: number;
+  }
+
+  type JsonSchema = Record<string, unknown>;
+
+  interface Tool {
+    name: string;
+    description?: string;
+    parameters?: JsonSchema;
+    /** A string goes to the model as it is, a Blob or a {@link RichResult} with its files, anything else as JSON. */
+    // biome-ignore lint/suspicious/noExplicitAny: `parameters` gives the shape, which TypeScript cannot see
+    handler(args: any, signal: AbortSignal): unknown;
+    /** In ms; five minutes unless set. */
+    timeout?: number;
+  }
+
+  interface RichResult {
+    content?: unknown;
+    /** `data` is a Blob, a data URL or base64. */
+    attachments: (Blob | MediaBlock | { data: Blob | string; mimeType?: string; name?: string })[];
+  }
+
+  interface Handlers {
+    tools?: Tool[] | undefined;
+    commands?: Record<string, (args: string, conversation: Conversation) => unknown> | undefined;
+  }
+
+  interface Sampling {
+    temperature?: number;
+    maxTokens?: number;
+    thinking?: "off" | "low" | "medium" | "high";
+  }
+
+  interface CreateOptions extends Handlers, Sampling {
+    id?: string;
+    title?: string;
+    system?: string;
+    /** A model id from the management page. */
+    model?: string;
+    /** The most rounds of tool calls in one turn; 20 unless set. */
+    maxIterations?: number;
+    /** Kept in memory only. */
+    ephemeral?: boolean;
+    /** Prompt caching; on unless `false`. */
+    cache?: boolean;
+    /** Its turns outlive their page. */
+    background?: boolean;
+    skills?: "auto" | string[];
+    builtinTools?: boolean | string[];
+  }
+
+  interface AttachOptions {
+    signal?: AbortSignal | undefined;
+    onStatus?: (status: Status) => void;
+  }
+
+  interface ChatOptions extends AttachOptions, Sampling {
+    /** They join the conversation's tools for this call, and win on a name. */
+    tools?: Tool[];
+    /** The answer is checked against it, and given as `data`. */
+    schema?: JsonSchema;
+  }
+
+  type Status =
+    | { type: "queued"; ahead: number }
+    | { type: "retrying"; attempt: number; maxRetries: number; delayMs: number; error: string; errorCode: ErrorCode }
+    | { type: "compacting"; tokens: number; contextWindow: number };
+
+  interface TextBlock {
+    type: "text";
+    text: string;
+  }
+
+  interface MediaBlock {
+    type: "image" | "audio" | "file";
+    attachmentId: string;
+    mimeType: string;
+    name?: string;
+  }
+
+  type Content = string | (TextBlock | MediaBlock)[];
+
+  interface Usage {
+    /** Cached tokens included. */
+    inputTokens: number;
+    outputTokens: number;
+    cacheReadInputTokens: number;
+    cacheCreationInputTokens: number;
+  }
+
+  interface ToolCall {
+    id: string;
+    name: string;
+    /** JSON. */
+    arguments: string;
+    status: "pending" | "running" | "completed" | "error";
+    result?: string;
+    attachments?: (MediaBlock & { id: string })[];
+  }
+
+  interface Ending<Data> {
+    /** Summed over the turn. */
+    usage: Usage;
+    finishReason: "stop" | "length" | "refusal";
+    durationMs: number;
+    /** The checked answer, where `schema` was given. */
+    data: Data;
+    command?: true;
+  }
+
+  interface Reply<Data = unknown> extends Ending<Data> {
+    /** A string, unless the model made an image or a file. */
+    content: Content;
+    thinking?: string;
+    toolCalls?: ToolCall[];
+  }
+
+  interface Message {
+    id: string;
+    role: "user" | "assistant" | "system" | "tool";
+    content: Content;
+    createtime: number;
+    parentId?: string;
+    thinking?: { content: string };
+    error?: string;
+    errorCode?: ErrorCode;
+    modelId?: string;
+    durationMs?: number;
+    toolCalls?: ToolCall[];
+    toolCallId?: string;
+    usage?: Usage;
+  }
+
+  interface ErrorChunk {
+    type: "error";
+    error: string;
+    errorCode: ErrorCode;
+  }
+
+  type Chunk<Data = unknown> =
+    | { type: "content_delta"; content: string }
+    | { type: "thinking_delta"; thinking: string; content: string }
+    | { type: "tool_call"; toolCall: ToolCall }
+    | { type: "content_block"; block: MediaBlock }
+    | ({ type: "done"; content?: string } & Ending<Data>)
+    | ErrorChunk;
+
+  type Stream<Data = unknown> = AsyncIterable<Chunk<Data>>;
+
+  interface SyncChunk {
+    type: "sync";
+    status: "running" | "done" | "error";
+    streamingMessage?: { content: string; thinking?: string; toolCalls: ToolCall[] };
+    tasks: unknown[];
+  }
+
+  type ErrorCode =
+    | "rate_limit"
+    | "auth"
+    | "tool_timeout"
+    | "max_iterations"
+    | "api_error"
+    | "aborted"
+    | "conversation_busy"
+    | "context_too_large"
+    | "invalid_request"
+    | "invalid_output"
+    | "permission_denied"
+    | "storage_error"
+    | "runtime_error";
+
+  interface Failure extends Error {
+    errorCode: ErrorCode;
+  }
+}

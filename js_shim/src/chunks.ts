@@ -1,0 +1,46 @@
+import { LEFT, type MargayError, wordsOf } from "./client";
+
+type Produce<T> = (push: (chunk: T) => void, left: AbortSignal) => Promise<void>;
+
+/** Not a generator: its `return()` would wait behind a pending `next()`, and a silent model would never be stopped. */
+export function chunksOf<T>(produce: Produce<T>): AsyncIterableIterator<T | Margay.ErrorChunk> {
+  type Chunk = T | Margay.ErrorChunk;
+  const left = new AbortController();
+  let chunks: Chunk[] = [];
+  let position = 0;
+  let ended = false;
+  let changed = Promise.withResolvers<void>();
+  const wake = (): void => {
+    changed.resolve();
+    changed = Promise.withResolvers();
+  };
+  const push = (chunk: Chunk): void => {
+    if (chunks.push(chunk) === position + 1) wake();
+  };
+  const finished = produce(push, left.signal)
+    .catch((error: MargayError) => {
+      push({ type: "error", error: wordsOf(error), errorCode: (error.errorCode ?? "runtime_error") as Margay.ErrorCode });
+    })
+    .then(() => {
+      ended = true;
+      wake();
+    });
+  return {
+    [Symbol.asyncIterator]() {
+      return this;
+    },
+    async next() {
+      while (position === chunks.length && !ended) {
+        [chunks, position] = [[], 0];
+        await changed.promise;
+      }
+      if (left.signal.aborted || position === chunks.length) return { done: true, value: undefined };
+      return { done: false, value: chunks[position++] as Chunk };
+    },
+    async return() {
+      left.abort(LEFT);
+      await finished; // By then, what had arrived is stored.
+      return { done: true, value: undefined };
+    },
+  };
+}

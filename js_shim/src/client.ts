@@ -1,0 +1,181 @@
+// Calls to Python, and Python's questions back. Scripts and the extension's pages both use it.
+
+import type { Dial } from "./channel";
+import { type Failure, Link, type Listener, type Message } from "./link";
+
+export class MargayError extends Error {
+  readonly errorCode: string;
+
+  constructor(errorCode: string, message: string) {
+    super(message);
+    this.errorCode = errorCode;
+  }
+}
+
+export interface CallEvent {
+  type: string;
+  [field: string]: unknown;
+}
+
+export interface Question {
+  tool?: string;
+  command?: string;
+  arguments: unknown;
+}
+
+export interface Answer {
+  fields: object;
+  blobs: Blob[];
+}
+
+export interface Notice {
+  notice: string;
+  [field: string]: unknown;
+}
+
+export interface Hooks {
+  blobs?: Blob[];
+  /** Asks Python to cancel the call, which still answers it. */
+  signal?: AbortSignal | undefined;
+  onEvent?(event: CallEvent): void;
+  onQuestion?(question: Question, signal: AbortSignal): Promise<Answer>;
+  onBlobs?(blobs: Blob[]): void;
+}
+
+interface Outcome {
+  result?: unknown;
+  error?: Failure;
+}
+
+interface Incoming extends Outcome, Question {
+  id?: number;
+  events?: CallEvent[];
+  question?: string;
+  notice?: string;
+}
+
+interface Pending {
+  message: Message;
+  hooks: Hooks;
+  over: AbortController;
+  settle(outcome: Outcome): void;
+}
+
+/** The reason of a cancellation that means "no longer listening" rather than "stop". */
+export const LEFT = Symbol("left");
+
+const LARGEST_BLOB = 50 << 20;
+const LONGEST_TEXT = 64 << 20;
+
+function standIn(_key: string, value: unknown): unknown {
+  if (typeof value === "function") return { $: "function" };
+  if (typeof value === "bigint" || (typeof value === "number" && !Number.isFinite(value))) return String(value);
+  return value instanceof AbortSignal ? { $: "signal" } : value;
+}
+
+function textOf(message: object): string {
+  let text: string;
+  try {
+    text = JSON.stringify(message, standIn);
+  } catch (error) {
+    const cause = error instanceof RangeError ? "it is nested deeper than the limit of 200 levels" : error;
+    throw new MargayError("invalid_request", `The value cannot be sent as JSON: ${cause}`);
+  }
+  if (text.length > LONGEST_TEXT) throw new MargayError("invalid_request", "The text is over the limit of 8 MB.");
+  return text;
+}
+
+function bytesOf(blobs: Blob[]): Promise<Uint8Array[]> {
+  if (blobs.some((blob) => blob.size > LARGEST_BLOB)) {
+    throw new MargayError("invalid_request", "The attachment is over the limit of 50 MB.");
+  }
+  return Promise.all(blobs.map(async (blob) => new Uint8Array(await blob.arrayBuffer())));
+}
+
+export function wordsOf(error: unknown): string {
+  return (error as Partial<Error> | undefined)?.message || String(error);
+}
+
+export class Client implements Listener {
+  onNotice: (notice: Notice, blobs: Blob[]) => void = () => {};
+  readonly #link: Link;
+  readonly #calls = new Map<number, Pending>();
+  readonly #questions = new Map<string, AbortController>();
+  #lastId = 0;
+
+  constructor(dial: Dial) {
+    this.#link = new Link(dial, this);
+  }
+
+  get busy(): boolean {
+    return this.#calls.size > 0;
+  }
+
+  /** Starts Python ahead of the first call. */
+  warmUp(): void {
+    this.#link.connect();
+  }
+
+  async call<T>(method: string, params: object = {}, hooks: Hooks = {}): Promise<T> {
+    const { signal } = hooks;
+    const id = ++this.#lastId;
+    const text = textOf({ id, method, params });
+    const message = { text, blobs: hooks.blobs?.length ? await bytesOf(hooks.blobs) : [] };
+    if (signal?.aborted) throw new MargayError("aborted", "The turn was cancelled.");
+    const { promise, resolve } = Promise.withResolvers<Outcome>();
+    const over = new AbortController();
+    this.#calls.set(id, { message, hooks, over, settle: resolve });
+    this.#link.send(message);
+    const cancel = (): void => this.#tell({ cancel: id, aborted: signal?.reason !== LEFT });
+    signal?.addEventListener("abort", cancel, { signal: over.signal });
+    const { result, error } = await promise;
+    // Made here, after the await, so that its stack leads to the caller's line.
+    if (error) throw new MargayError(error.code, error.message);
+    return result as T;
+  }
+
+  received(text: string, blobs: Blob[]): void {
+    const message: Incoming = JSON.parse(text);
+    const call = this.#calls.get(message.id ?? 0);
+    if (message.notice === "withdrawn") this.#questions.get(message.question ?? "")?.abort();
+    else if (message.notice) this.onNotice({ ...message, notice: message.notice }, blobs);
+    else if (!call) return;
+    else if (message.events) for (const event of message.events) call.hooks.onEvent?.(event);
+    else if (message.question) void this.#answer(call, message.question, message);
+    else {
+      call.hooks.onBlobs?.(blobs);
+      this.#settle(message.id ?? 0, message);
+    }
+  }
+
+  lost(error: Failure, unsent: Message[]): void {
+    for (const question of this.#questions.values()) question.abort();
+    for (const [id, call] of this.#calls) {
+      if (!unsent.includes(call.message)) this.#settle(id, { error });
+    }
+  }
+
+  #settle(id: number, outcome: Outcome): void {
+    const call = this.#calls.get(id);
+    this.#calls.delete(id);
+    call?.over.abort();
+    call?.settle(outcome);
+  }
+
+  #tell(message: object, blobs: Uint8Array[] = []): void {
+    this.#link.send({ text: textOf(message), blobs });
+  }
+
+  async #answer({ hooks }: Pending, id: string, question: Question): Promise<void> {
+    const withdrawn = new AbortController();
+    this.#questions.set(id, withdrawn);
+    try {
+      const answer = await hooks.onQuestion?.(question, withdrawn.signal);
+      this.#tell({ answer: id, ...answer?.fields }, await bytesOf(answer?.blobs ?? []));
+    } catch (error) {
+      this.#tell({ answer: id, error: wordsOf(error) });
+    } finally {
+      this.#questions.delete(id);
+    }
+  }
+}

@@ -1,0 +1,50 @@
+// Runs a script's tool and command handlers, and puts what they return in a form that can be sent.
+
+import type { Answer, Question } from "./client";
+
+interface Attached {
+  data?: unknown;
+  attachmentId?: unknown;
+  mimeType?: string | undefined;
+  name?: string | undefined;
+}
+
+function textOf(value: unknown): string {
+  return typeof value === "string" ? value : (JSON.stringify(value) ?? "");
+}
+
+function isAttachment(item: unknown): item is Blob | Attached {
+  return item instanceof Blob || (item instanceof Object && ("data" in item || "attachmentId" in item));
+}
+
+/** Ordinary data can have a field named `attachments` too, as an email does. */
+function hasAttachments(value: unknown): value is { content?: unknown; attachments: (Blob | Attached)[] } {
+  if (!(value instanceof Object && "attachments" in value && Array.isArray(value.attachments))) return false;
+  return value.attachments.every(isAttachment) && Object.keys(value).every((key) => /^(content|attachments)$/.test(key));
+}
+
+function answerOf(returned: unknown): Answer {
+  const value = returned instanceof Blob ? { attachments: [returned] } : returned;
+  if (!hasAttachments(value)) return { fields: { text: textOf(value) }, blobs: [] };
+  const blobs: Blob[] = [];
+  const attachments = value.attachments.map((item) => {
+    const { data, attachmentId, mimeType, name }: Attached = item instanceof Blob ? { data: item } : item;
+    if (!(data instanceof Blob)) return { data, attachmentId, mimeType, name };
+    return { blob: blobs.push(data) - 1, mimeType: mimeType ?? data.type, name: name ?? (data as File).name };
+  });
+  return { fields: { text: textOf(value.content), attachments }, blobs };
+}
+
+export async function runHandler(
+  { tools, commands }: Margay.Handlers,
+  conversation: Margay.Conversation,
+  question: Question,
+  signal: AbortSignal,
+): Promise<Answer> {
+  if (question.command !== undefined) {
+    const text = textOf(await commands?.[question.command]?.(String(question.arguments), conversation));
+    return { fields: { text }, blobs: [] };
+  }
+  const tool = tools?.findLast(({ name }) => name === question.tool);
+  return answerOf(await tool?.handler(question.arguments, signal));
+}

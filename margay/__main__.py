@@ -1,0 +1,5 @@
+import sys
+
+from margay.cli import main
+
+sys.exit(main())

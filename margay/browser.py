@@ -1,0 +1,165 @@
+"""`launch()`: Chromium with the extension loaded and ready to run scripts."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any
+
+from margay.chromium import find_chromium, is_root
+from margay.driver import driver
+from margay.errors import MargayError
+from margay.extension import extension_id, extension_path
+
+if TYPE_CHECKING:
+    from playwright.sync_api import BrowserContext, Page
+
+_CALL = """([method, params]) => python.call(method, params).then(
+    (result) => ({result}), (error) => ({error: error.message, code: error.errorCode}))"""
+_ALLOW_SCRIPTS = """(extensionId) =>
+    chrome.developerPrivate.updateExtensionConfiguration({extensionId, userScriptsAccess: true})"""
+_RESTORE = """async () => {
+    for (const end = Date.now() + 30000; Date.now() < end; await new Promise((wake) => setTimeout(wake, 20))) {
+        if (await command("scripts.restore").catch(() => false)) return true;
+    }
+}"""
+
+
+class Browser:
+    def __init__(self, context: "BrowserContext", extension_id: str) -> None:
+        self.context = context
+        self.extension_id = extension_id
+
+    def url(self, page: str = "manage.html") -> str:
+        """The address of one of the extension's pages."""
+        return f"chrome-extension://{self.extension_id}/{page}"
+
+    def add_model(
+        self,
+        id: str,  # noqa: A002
+        provider: str,
+        base_url: str | None = None,
+        model: str | None = None,
+        api_key: str | None = "",
+        context_window: int | None = None,
+        vision: bool = False,
+        default: bool = True,
+        *,
+        max_tokens: int | None = None,
+        image_output: bool = False,
+        idle_timeout: float | None = None,
+    ) -> None:
+        """For `on-device`, `model` or `base_url` is a GGUF's path or URL; with neither, it is the starter."""
+        settings = {
+            "id": id,
+            "provider": provider,
+            "baseUrl": base_url,
+            "model": model and os.fspath(model),
+            "apiKey": api_key,
+            "contextWindow": context_window,
+            "vision": vision,
+            "maxTokens": max_tokens,
+            "imageOutput": image_output,
+            "idleTimeout": idle_timeout,
+        }
+        with self._control() as page:
+            if provider == "on-device":
+                settings |= _weights(page, os.fspath(base_url or model or ""))
+            given = {name: value for name, value in settings.items() if value is not None}
+            _call(page, "models.add", {"model": given, "default": default})
+
+    def install_script(self, source: str) -> None:
+        """Accepts its grants, and returns once the next page load will run it."""
+        self.manage("scripts.install", source=source)
+
+    def manage(self, method: str, /, **params: object) -> Any:
+        """Makes a call that the management page could. Not a stable interface."""
+        with self._control() as page:
+            return _call(page, method, params)
+
+    @contextmanager
+    def _control(self) -> Iterator["Page"]:
+        with closing(self.context.new_page()) as page:
+            page.goto(self.url("control.html"))
+            yield page
+
+    def _allow_scripts(self) -> None:
+        page = self.context.pages[0] if self.context.pages else self.context.new_page()
+        page.goto("chrome://extensions")
+        page.wait_for_function("id => chrome.developerPrivate.getExtensionInfo(id)", arg=self.extension_id)
+        page.evaluate(_ALLOW_SCRIPTS, self.extension_id)
+        page.goto(self.url("control.html"))
+        if not page.evaluate(_RESTORE):
+            raise MargayError("The browser loaded Margay but does not let it run scripts; use Chromium 140 or later.")
+        page.goto("about:blank")
+
+
+def _call(page: "Page", method: str, params: object) -> Any:
+    outcome = page.evaluate(_CALL, [method, params])
+    if "error" in outcome:
+        raise MargayError(outcome["error"], outcome["code"])
+    return outcome["result"]
+
+
+def _weights(page: "Page", source: str) -> dict[str, Any]:
+    if re.match("https?://", source):
+        return {"baseUrl": source}
+    from margay import starter  # noqa: PLC0415 - numpy is slow to import
+
+    file = starter.gguf_file() if source in starter.NAMES else Path(source).expanduser()
+    if not file.is_file():
+        raise MargayError(f'There is no GGUF file "{source}". Leave `model` out to use the starter.', "invalid_request")
+    chooser = page.locator("input")
+    chooser.set_input_files(file)
+    return {"baseUrl": chooser.evaluate("input => URL.createObjectURL(input.files[0])"), "model": file.stem}
+
+
+@contextmanager
+def launch(
+    profile: str | os.PathLike[str] | None = None, headless: bool = True, args: Iterable[str] = ()
+) -> Iterator[Browser]:
+    """The profile is a temporary one unless given. `args` go to Chromium."""
+    from playwright.sync_api import Error  # noqa: PLC0415 - margay.scripted is imported in Pyodide too
+
+    folder = extension_path()
+    flags = [f"--disable-extensions-except={folder}", f"--load-extension={folder}", "--disable-background-networking"]
+    with ExitStack() as stack:
+        if profile is None:
+            profile = stack.enter_context(TemporaryDirectory(prefix="margay-", ignore_cleanup_errors=True))
+        chromium = stack.enter_context(driver()).chromium
+        program = find_chromium(chromium.executable_path)
+        try:
+            context = chromium.launch_persistent_context(
+                Path(profile),
+                executable_path=program,
+                headless=False,  # Playwright's own headless mode may pick a build without extensions.
+                no_viewport=not headless,
+                chromium_sandbox=not (headless or is_root()),
+                args=[*flags, *["--headless=new"] * headless, *args],
+            )
+        except Error as error:
+            raise MargayError(_why_not_started(program, error.message)) from None
+
+        @stack.callback
+        def close() -> None:
+            with suppress(Error):  # The user may have closed it.
+                context.close()
+
+        browser = Browser(context, extension_id(folder))
+        try:
+            browser._allow_scripts()
+        except Error as error:
+            raise MargayError(
+                f"{program} did not load Margay ({error.message.splitlines()[0]}). Google Chrome cannot; use Chromium."
+            ) from None
+        yield browser
+
+
+def _why_not_started(program: str, log: str) -> str:
+    if re.search("ProcessSingleton|already in use|existing browser session", log):
+        return "Another browser is using that profile; close it first."
+    if re.search(r"X ?Server|\$DISPLAY", log, re.IGNORECASE):
+        return "There is no display on which to show the browser; run it headless."
+    return f"{program} did not start: {log}"
