@@ -53,7 +53,9 @@ def _assemble() -> None:
     shutil.copy(PACKAGES / "packages.zip", EXTENSION)
     sources = _SOURCE / "src"
     _esbuild(_MODULES, sources, "--format=esm", "--jsx=automatic", "--jsx-import-source=preact")
-    _esbuild({"on_device": "worker/on_device.ts"}, sources, "--format=esm", f"--inject:{sources}/worker/llama_worker.ts")
+    _esbuild(
+        {"on_device": "worker/on_device.ts"}, sources, "--format=esm", f"--inject:{sources}/worker/llama_worker.ts"
+    )
     _esbuild(_INJECTED, ROOT / "js_shim" / "src", "--format=iife", "--minify")
     _write_llama_worker()
     _write_manifest()

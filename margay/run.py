@@ -80,7 +80,12 @@ def _provide_model(browser: Browser, model: dict[str, Any] | None, script: dict[
 
 def _open(page: Page, url: str | None, script: dict[str, Any]) -> None:
     if url is None:
-        url = re.sub(r"^\*:", "http:", script["matches"][0]).replace("//*/", "//localhost/").replace("*.", "").replace("*", "")
+        url = (
+            re.sub(r"^\*:", "http:", script["matches"][0])
+            .replace("//*/", "//localhost/")
+            .replace("*.", "")
+            .replace("*", "")
+        )
         page.route(lambda asked: asked == url, lambda route: route.fulfill(path=_SAMPLE_PAGE))
     try:
         page.goto(url, wait_until="domcontentloaded")

@@ -19,7 +19,11 @@ export function chunksOf<T>(produce: Produce<T>): AsyncIterableIterator<T | Marg
   };
   const finished = produce(push, left.signal)
     .catch((error: MargayError) => {
-      push({ type: "error", error: wordsOf(error), errorCode: (error.errorCode ?? "runtime_error") as Margay.ErrorCode });
+      push({
+        type: "error",
+        error: wordsOf(error),
+        errorCode: (error.errorCode ?? "runtime_error") as Margay.ErrorCode,
+      });
     })
     .then(() => {
       ended = true;

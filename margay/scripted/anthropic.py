@@ -48,7 +48,10 @@ def _read_message(heard: Heard, message: Json) -> None:
         match block["type"]:
             case "thinking":
                 require(block.get("signature"), "thinking.signature: Field required")
-                require(block["signature"] == _signature(heard, block["thinking"]), "Invalid `signature` in `thinking` block")
+                require(
+                    block["signature"] == _signature(heard, block["thinking"]),
+                    "Invalid `signature` in `thinking` block",
+                )
                 require("cache_control" not in block, "a thinking block cannot be marked for the cache")
                 said.thinking += block["thinking"]
             case "redacted_thinking":

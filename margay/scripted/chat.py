@@ -65,7 +65,9 @@ def write(turn: Turn) -> Stream:
     reply = turn.reply
 
     def delta(fields: Json, finish: str | None = None) -> bytes:
-        return event({"object": "chat.completion.chunk", "choices": [{"index": 0, "delta": fields, "finish_reason": finish}]})
+        return event(
+            {"object": "chat.completion.chunk", "choices": [{"index": 0, "delta": fields, "finish_reason": finish}]}
+        )
 
     yield delta({"role": "assistant", "content": ""})
     if reply.thinking:
@@ -79,7 +81,9 @@ def write(turn: Turn) -> Stream:
         function = {"name": call.name, "arguments": arguments[:3]}
         yield delta({"tool_calls": [{"index": index, "id": call_id, "type": "function", "function": function}]})
         yield delta({"tool_calls": [{"index": index, "function": {"arguments": arguments[3:]}}]})
-    yield delta({}, {"stop": "tool_calls" if reply.calls else "stop", "refusal": "content_filter"}.get(reply.finish, "length"))
+    yield delta(
+        {}, {"stop": "tool_calls" if reply.calls else "stop", "refusal": "content_filter"}.get(reply.finish, "length")
+    )
     yield event({"choices": [], "usage": {"prompt_tokens": turn.heard.tokens, "completion_tokens": turn.output_tokens}})
     yield b"data: [DONE]\n\n"
 

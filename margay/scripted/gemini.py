@@ -24,7 +24,9 @@ def _read_content(heard: Heard, content: Json) -> None:
         return
     for part in parts:
         signature = part.get("thoughtSignature")
-        require(signature in (None, seal(heard.model), "skip_thought_signature_validator"), "Corrupted thought signature.")
+        require(
+            signature in (None, seal(heard.model), "skip_thought_signature_validator"), "Corrupted thought signature."
+        )
         if call := part.get("functionCall"):
             require(signature or said.calls, "Function call is missing a thought_signature in functionCall parts.")
             said.calls.append((call["name"], call["name"], call["args"]))
@@ -44,7 +46,9 @@ def read(heard: Heard) -> None:
     heard.system = "".join(part["text"] for part in body.get("systemInstruction", {}).get("parts", ()))
     for tool in (tool for group in body.get("tools", ()) for tool in group["functionDeclarations"]):
         require(re.fullmatch(r"[A-Za-z_][\w.:-]{0,127}", tool["name"]), "Invalid function name.")
-        heard.tools.append({"name": tool["name"], "description": tool["description"], "parameters": tool["parametersJsonSchema"]})
+        heard.tools.append(
+            {"name": tool["name"], "description": tool["description"], "parameters": tool["parametersJsonSchema"]}
+        )
     for content in body["contents"]:
         _read_content(heard, content)
 
@@ -54,7 +58,9 @@ def write(turn: Turn) -> Stream:
 
     def send(part: Json, **candidate: str) -> bytes:
         usage = {"promptTokenCount": turn.heard.tokens, "candidatesTokenCount": turn.output_tokens}
-        return event({"candidates": [{"content": {"role": "model", "parts": [part]}, **candidate}], "usageMetadata": usage})
+        return event(
+            {"candidates": [{"content": {"role": "model", "parts": [part]}, **candidate}], "usageMetadata": usage}
+        )
 
     if reply.thinking:
         yield send({"text": reply.thinking, "thought": True})

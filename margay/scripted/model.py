@@ -31,7 +31,9 @@ class ScriptedModel:
         self.refusals: list[str] = []  # Why the others did not.
         self.window = 128_000  # Given in the model list, and enforced.
         # Answers once the queue is empty.
-        self.otherwise: Callable[[Heard], Answer | str] = lambda _: Failure(400, "No reply is scripted for this request.")
+        self.otherwise: Callable[[Heard], Answer | str] = lambda _: Failure(
+            400, "No reply is scripted for this request."
+        )
         self._queue: deque[Answer | str] = deque()
         self._cache: set[str] = set()
         self._lock = threading.Lock()

@@ -66,7 +66,9 @@ def write(turn: Turn) -> Stream:
     if reply.thinking:
         yield send("reasoning_summary_text.delta", delta=reply.thinking)
         summary = [{"type": "summary_text", "text": reply.thinking}]
-        yield done(type="reasoning", id=f"rs_{tag}", summary=summary, encrypted_content=seal(turn.heard.model, f"rs_{tag}"))
+        yield done(
+            type="reasoning", id=f"rs_{tag}", summary=summary, encrypted_content=seal(turn.heard.model, f"rs_{tag}")
+        )
     for piece in reply.pieces:
         yield send("output_text.delta", delta=piece) if isinstance(piece, str) else piece
     if reply.whole_text:

@@ -77,4 +77,11 @@ class ModelServer(ScriptedModel):
 
     def settings(self, provider: str = "openai", **changes: object) -> dict[str, Any]:
         """Arguments for `add_model` that lead to this server."""
-        return {"id": NAME, "provider": provider, "base_url": f"{self.url}/v1", "model": NAME, "vision": True, **changes}
+        return {
+            "id": NAME,
+            "provider": provider,
+            "base_url": f"{self.url}/v1",
+            "model": NAME,
+            "vision": True,
+            **changes,
+        }

@@ -39,7 +39,10 @@ function Said({ message }: { message: Margay.Message }): JSX.Element {
 
 function Transcript({ row, onClose }: { row: Row; onClose(): void }): JSX.Element {
   const which = { owner: row.owner, id: row.id };
-  const { value, problem } = useCall<{ messages: Margay.Message[]; damage: string | null }>("conversations.read", which);
+  const { value, problem } = useCall<{ messages: Margay.Message[]; damage: string | null }>(
+    "conversations.read",
+    which,
+  );
   const action = useAction(onClose);
   return (
     <>
@@ -48,7 +51,12 @@ function Transcript({ row, onClose }: { row: Row; onClose(): void }): JSX.Elemen
         <button type="button" onClick={onClose}>
           Back
         </button>
-        <button type="button" onClick={() => confirm("Delete this conversation?") && action.run(() => python.call("conversations.delete", which))}>
+        <button
+          type="button"
+          onClick={() =>
+            confirm("Delete this conversation?") && action.run(() => python.call("conversations.delete", which))
+          }
+        >
           Delete
         </button>
       </div>
@@ -75,7 +83,9 @@ function List({ onOpen }: { onOpen(row: Row): void }): JSX.Element {
             <div>
               <strong>{row.title}</strong>
               <small>
-                {[row.script ?? "A removed script", row.site, row.modelId, new Date(row.updatetime).toLocaleString()].filter(Boolean).join(" · ")}
+                {[row.script ?? "A removed script", row.site, row.modelId, new Date(row.updatetime).toLocaleString()]
+                  .filter(Boolean)
+                  .join(" · ")}
               </small>
             </div>
             <button type="button" onClick={() => onOpen(row)}>

@@ -5,7 +5,11 @@ import { Models } from "./models";
 import { Scripts } from "./scripts";
 import { ScriptsSwitch } from "./scripts_switch";
 
-const SECTIONS = { models: ["Models", Models], scripts: ["Scripts", Scripts], conversations: ["Conversations", Conversations] } as const;
+const SECTIONS = {
+  models: ["Models", Models],
+  scripts: ["Scripts", Scripts],
+  conversations: ["Conversations", Conversations],
+} as const;
 
 function Manage(): JSX.Element {
   const [hash, setHash] = useState(location.hash);

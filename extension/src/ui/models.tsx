@@ -23,7 +23,10 @@ interface Preset {
 
 function settingsIn(form: HTMLFormElement): Record<string, unknown> {
   const fields = new FormData(form);
-  const [text, number] = [(name: string) => fields.get(name) ?? "", (name: string) => Number(fields.get(name)) || undefined];
+  const [text, number] = [
+    (name: string) => fields.get(name) ?? "",
+    (name: string) => Number(fields.get(name)) || undefined,
+  ];
   const file = text("file");
   const chosen = file instanceof File && file.name ? file : undefined;
   return {
@@ -63,7 +66,8 @@ function ServerFields({ preset }: { preset?: Preset }): JSX.Element {
         Base URL <input name="baseUrl" placeholder={preset?.baseUrl} />
       </label>
       <label>
-        API key <input name="apiKey" type="password" autocomplete="off" placeholder={preset?.needsKey ? "" : "Optional"} />
+        API key{" "}
+        <input name="apiKey" type="password" autocomplete="off" placeholder={preset?.needsKey ? "" : "Optional"} />
       </label>
       <label>
         <input name="vision" type="checkbox" /> It takes images
@@ -145,7 +149,9 @@ export function Models(): JSX.Element {
             <div>
               <strong>{id}</strong> {isDefault && "(default)"}
               <small>
-                {[provider, model, baseUrl, `${contextWindow.toLocaleString()} tokens`, vision && "takes images"].filter(Boolean).join(" · ")}
+                {[provider, model, baseUrl, `${contextWindow.toLocaleString()} tokens`, vision && "takes images"]
+                  .filter(Boolean)
+                  .join(" · ")}
               </small>
             </div>
             {!isDefault && (

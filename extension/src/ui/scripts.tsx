@@ -25,7 +25,10 @@ export function Scripts(): JSX.Element {
               <strong>{name}</strong>
               <small>{[...matches, ...grants].join(" · ")}</small>
             </div>
-            <button type="button" onClick={() => confirm(`Remove "${name}"?`) && action.run(() => python.call("scripts.remove", { id }))}>
+            <button
+              type="button"
+              onClick={() => confirm(`Remove "${name}"?`) && action.run(() => python.call("scripts.remove", { id }))}
+            >
               Remove
             </button>
           </li>
@@ -39,7 +42,12 @@ export function Scripts(): JSX.Element {
       >
         <label>
           Paste a userscript
-          <textarea rows={12} spellcheck={false} value={source} onInput={(event) => setSource(event.currentTarget.value)} />
+          <textarea
+            rows={12}
+            spellcheck={false}
+            value={source}
+            onInput={(event) => setSource(event.currentTarget.value)}
+          />
         </label>
         <Problem text={scripts.problem || action.problem} />
         <button type="submit" disabled={action.busy}>

@@ -13,7 +13,9 @@ export function ScriptsSwitch(): JSX.Element | null {
   if (allowed) return null;
   return (
     <div class="card" role="status">
-      <p>Chrome does not let Margay run scripts yet. On its details page, turn on "Allow user scripts", then come back.</p>
+      <p>
+        Chrome does not let Margay run scripts yet. On its details page, turn on "Allow user scripts", then come back.
+      </p>
       <button type="button" onClick={() => chrome.tabs.create({ url: `chrome://extensions/?id=${chrome.runtime.id}` })}>
         Open the details page
       </button>

@@ -27,7 +27,10 @@ async function engineFor(url: string): Promise<Wllama> {
   const engine = new Wllama({ default: new URL("wllama.wasm", location.href).href }, { suppressNativeLog: true });
   engine.setCompat(null); // Its fallback build would come from a CDN.
   loaded = { url, engine };
-  await engine.loadModel([await weightsAt(address)], { n_ctx: Number(address.searchParams.get("n_ctx")), n_threads: 1 });
+  await engine.loadModel([await weightsAt(address)], {
+    n_ctx: Number(address.searchParams.get("n_ctx")),
+    n_threads: 1,
+  });
   return engine;
 }
 

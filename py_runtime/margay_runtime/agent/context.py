@@ -24,7 +24,10 @@ class Context:
     def messages(self) -> list[Spoken]:
         if self.summary is None:
             return self.recent
-        return [User(id=self.summary.id, createtime=0, content=f"{_SUMMARY_HEADING}\n\n{self.summary.text}"), *self.recent]
+        return [
+            User(id=self.summary.id, createtime=0, content=f"{_SUMMARY_HEADING}\n\n{self.summary.text}"),
+            *self.recent,
+        ]
 
     def size(self, preamble: int) -> int:
         """Reported usage, plus an estimate of what is new."""
@@ -49,7 +52,9 @@ def context_of(log: Sequence[Message], model: Model) -> Context:
 
     def answer_calls() -> None:
         for call in waiting:
-            result = results.get(call.id) or Result(id=recent[-1].id, call_id=call.id, text=OUTCOME_UNKNOWN, failed=True)
+            result = results.get(call.id) or Result(
+                id=recent[-1].id, call_id=call.id, text=OUTCOME_UNKNOWN, failed=True
+            )
             recent.append(_within_window(result, model.window))
         waiting.clear()
         results.clear()
@@ -95,5 +100,3 @@ def _within_window(result: Result, window: int) -> Result:
         return result
     note = f"[Cut: this is the first {len(kept)} of the result's {len(result.text)} characters.]"
     return replace(result, text=f"{kept}\n\n{note}")
-
-

@@ -65,7 +65,9 @@ class Toolbox:
             problem = validation.problems(arguments, spec.parameters)
         except validation.BadSchemaError as error:
             # Providers take sloppy schemas, so scripts that have them must go on working.
-            self._warn(f'The parameters of the tool "{spec.name}" are no valid JSON Schema ({error}), so are not checked.')
+            self._warn(
+                f'The parameters of the tool "{spec.name}" are no valid JSON Schema ({error}), so are not checked.'
+            )
         else:
             if problem:
                 raise ToolError(f"The arguments do not match the tool's parameters: {problem}")

@@ -33,7 +33,9 @@ class ConversationApi:
 
         def settings() -> Settings:
             model = self.models.get(options.model).id
-            return replace(Settings(id=conversation_id, createtime=now_ms(), model=model, site=call.peer.sender.site), **given)
+            return replace(
+                Settings(id=conversation_id, createtime=now_ms(), model=model, site=call.peer.sender.site), **given
+            )
 
         if options.ephemeral:
             return (await shelf.create_ephemeral(settings(), self.access.mirror(call))).info()
@@ -53,7 +55,13 @@ class ConversationApi:
 
     async def list_own(self, call: Call) -> list[JsonObject]:
         return [
-            {"id": r.id, "title": r.title, "modelId": r.model_id, "createtime": r.createtime, "updatetime": r.updatetime}
+            {
+                "id": r.id,
+                "title": r.title,
+                "modelId": r.model_id,
+                "createtime": r.createtime,
+                "updatetime": r.updatetime,
+            }
             for r in await self.access.shelf(call).index.rows()
         ]
 

@@ -65,7 +65,9 @@ class ManageApi:
         return [script.public() for script in self.registry.all]
 
     async def install_script(self, call: Call) -> JsonObject:
-        return (await self.registry.install(call.argument("source", str), watched=call.params.get("watched") is True)).public()
+        return (
+            await self.registry.install(call.argument("source", str), watched=call.params.get("watched") is True)
+        ).public()
 
     async def remove_script(self, call: Call) -> None:
         await self.registry.remove(call.argument("id", str))

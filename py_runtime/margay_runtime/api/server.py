@@ -84,7 +84,9 @@ class Server:
             peer.leave()
 
     def _refuse(self, port_id: str, error: MargayError) -> None:
-        self._platform.browser.send(port_id, f"0 0 refused {jsontext.dumps({'code': error.code, 'message': error.message})}")
+        self._platform.browser.send(
+            port_id, f"0 0 refused {jsontext.dumps({'code': error.code, 'message': error.message})}"
+        )
         self.closed(port_id)
 
     def _greet(self, port_id: str, port: _Port, frame: str) -> None:

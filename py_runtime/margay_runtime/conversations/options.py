@@ -161,7 +161,9 @@ def _check_text(text: str) -> None:
 def _expect(marker: dict[str, str], option: str) -> Callable[[object], None]:
     def check(value: object) -> None:
         if value != marker:
-            raise invalid(f'Invalid option "{option}": expected {"a function" if marker is FUNCTION else "an AbortSignal"}.')
+            raise invalid(
+                f'Invalid option "{option}": expected {"a function" if marker is FUNCTION else "an AbortSignal"}.'
+            )
 
     return check
 

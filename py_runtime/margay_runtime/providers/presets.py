@@ -218,9 +218,7 @@ PRESETS: dict[str, Preset] = {
         audio=None,
         by_model=_R1,
     ),
-    "llama.cpp": Preset(
-        "llama.cpp", "http://localhost:8080/v1", needs_key=False, thinking=_TEMPLATE, by_model=_R1
-    ),
+    "llama.cpp": Preset("llama.cpp", "http://localhost:8080/v1", needs_key=False, thinking=_TEMPLATE, by_model=_R1),
     "on-device": Preset("On this device (GGUF)", needs_key=False, thinking=_TEMPLATE, audio=None),
 }
 

@@ -67,7 +67,9 @@ class Request:
         messages, position = self.messages, 0
         while position < len(messages):
             message = messages[position]
-            answers = messages[position + 1 : position + 1 + len(message.calls)] if isinstance(message, Assistant) else ()
+            answers = (
+                messages[position + 1 : position + 1 + len(message.calls)] if isinstance(message, Assistant) else ()
+            )
             yield message, [answer for answer in answers if isinstance(answer, Result)]
             position += 1 + len(answers)
 

@@ -49,8 +49,7 @@ def object_root(schema: JsonObject) -> JsonObject:
 def is_strict(schema: JsonObject) -> bool:
     """Whether OpenAI's strict mode takes it."""
     return all(
-        node.get("additionalProperties") is False
-        and set(node.get("required", ())) == set(node.get("properties", ()))
+        node.get("additionalProperties") is False and set(node.get("required", ())) == set(node.get("properties", ()))
         for node in nodes(schema)
         if _is_object(node)
     )

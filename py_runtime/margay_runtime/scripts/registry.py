@@ -65,8 +65,14 @@ class Registry:
             old = next((script for script in self.all if script.id == script_id), None)
             secret = old.secret if old else os.urandom(24).hex()
             script = Script(script_id, secret, header, layout.digest(source), old.installtime if old else now_ms())
-            config = jsontext.dumps({"secret": secret, "name": header.name, "grants": header.grants, "watched": watched})
-            names = ["CAT"] * ("CAT.agent.conversation" in header.grants) + ["fetch", "setTimeout", "clearTimeout"] * watched
+            config = jsontext.dumps(
+                {"secret": secret, "name": header.name, "grants": header.grants, "watched": watched}
+            )
+            names = ["CAT"] * ("CAT.agent.conversation" in header.grants) + [
+                "fetch",
+                "setTimeout",
+                "clearTimeout",
+            ] * watched
             code = f"__margay({config}, function ({{{','.join(names)}}}) {{ return (async function () {{{source}\n}}).call(this); }});"
             registration = {"id": script_id, "matches": matches, "code": code}
             await self._platform.browser.call("scripts.register", registration)

@@ -50,9 +50,7 @@ async def read_document(disk: Disk, path: str, shape: type[T]) -> T | None:
     try:
         return msgspec.json.decode(data, type=shape) if data else None
     except ValueError as error:
-        raise MargayError(
-            "storage_error", f"Margay's {path} is damaged ({error}); it was left as it is."
-        ) from None
+        raise MargayError("storage_error", f"Margay's {path} is damaged ({error}); it was left as it is.") from None
 
 
 async def check_format(disk: Disk) -> None:

@@ -97,7 +97,9 @@ class ChatReader:
     def _content_part(self, part: JsonObject) -> None:
         if part.get("type") == "thinking":
             thinking = part["thinking"]
-            self._think("content", thinking if isinstance(thinking, str) else "".join(p.get("text", "") for p in thinking))
+            self._think(
+                "content", thinking if isinstance(thinking, str) else "".join(p.get("text", "") for p in thinking)
+            )
         elif image := part.get("image_url"):
             url = image if isinstance(image, str) else image["url"]
             header, is_inline, base64 = url.partition(";base64,")
