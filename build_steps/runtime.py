@@ -16,15 +16,11 @@ _PYODIDE_FILES = ("pyodide.mjs", "pyodide.asm.mjs", "pyodide.asm.wasm", "pyodide
 _INSTALLER = ROOT / "build_steps" / "install_wheels.ts"
 
 
-def download_wasm_wheels(folder: Path, *requirements: str | Path) -> None:
-    target = ("--platform", _PLATFORM, "--python-version", PYTHON_VERSION, "--only-binary", ":all:")
-    pip("download", "--no-deps", *target, "--dest", folder, *requirements)
-
-
 def _download_wheels() -> None:
+    target = ("--platform", _PLATFORM, "--python-version", PYTHON_VERSION, "--only-binary", ":all:")
     emptied(_WHEELS)
     for name in ("runtime", "installer"):
-        download_wasm_wheels(_WHEELS / name, "-r", LOCKS / f"{name}.txt")
+        pip("download", "--no-deps", *target, "--dest", _WHEELS / name, "-r", LOCKS / f"{name}.txt")
 
 
 def _compile(compiler: Path | None, archive: Path) -> None:

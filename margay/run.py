@@ -1,6 +1,7 @@
 """`margay run`: one script on one page, with its console printed as it goes."""
 
 import argparse
+import json
 import re
 import sys
 import time
@@ -16,6 +17,16 @@ from margay.model_choice import MODEL_ID, STARTER_NOTE, chosen_model
 # js_shim/src/watch.ts logs these.
 _STARTED = "margay: script started"
 _FINISHED = "margay: script finished"
+_GAINED = "margay: followed text "
+# Logging keeps the followed text in order with the script's own lines.
+_FOLLOW = """(selector, mark) => {
+    let shown = "";
+    new MutationObserver(() => {
+        const text = [...document.querySelectorAll(selector)].map((element) => element.textContent).join("");
+        if (text !== shown) console.debug(mark + (text.startsWith(shown) ? text.slice(shown.length) : `\\n${text}`));
+        shown = text;
+    }).observe(document, {subtree: true, childList: true, characterData: true});
+}"""
 _SAMPLE_PAGE = Path(__file__).with_name("sample_page.html")
 _TICK_MS = 50
 _START_SECONDS = 10
@@ -27,15 +38,18 @@ class Console:
     def __init__(self, page: Page, follow: str | None) -> None:
         self.started = self.finished = self.threw = False
         self._page = page
-        self._follow = follow
-        self._followed = ""
         self._mid_line = False
+        if follow:
+            page.add_init_script(f"({_FOLLOW})(...{json.dumps([follow, _GAINED])})")
         page.on("console", self._logged)
         page.on("pageerror", self._uncaught)
 
     def _logged(self, message: ConsoleMessage) -> None:
         if message.text in (_STARTED, _FINISHED):
             self.started, self.finished = True, message.text == _FINISHED
+        elif message.text.startswith(_GAINED):
+            print(message.text.removeprefix(_GAINED), end="", flush=True)
+            self._mid_line = True
         elif not message.location["url"].endswith("/favicon.ico"):
             self._print(message.text.removeprefix("%s "), is_problem=message.type in ("error", "warning"))
 
@@ -53,12 +67,8 @@ class Console:
         self._mid_line = False
 
     def tick(self) -> None:
-        """Lets events arrive, and prints what the followed element has gained."""
+        """Lets events arrive."""
         self._page.wait_for_timeout(_TICK_MS)
-        text = "".join(self._page.locator(self._follow).all_text_contents()) if self._follow else ""
-        if text != self._followed:
-            print(text.removeprefix(self._followed), end="", flush=True)
-            self._followed, self._mid_line = text, True
 
 
 def read_script(file: Path) -> str:

@@ -10,6 +10,7 @@ import gguf
 import numpy as np
 import safetensors
 from huggingface_hub import hf_hub_download
+from huggingface_hub.utils.tqdm import tqdm
 from numpy.typing import NDArray
 from platformdirs import user_cache_path
 
@@ -33,9 +34,16 @@ def gguf_file() -> Path:
     return target
 
 
-def _fetch(name: str) -> bytes:
+class _Progress(tqdm):
+    """Shown in a log too, where the hub's own bar hides."""
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options | {"disable": False, "mininterval": 0.5})  # type: ignore[no-untyped-call]
+
+
+def _fetch(name: str, progress: type[tqdm] | None = None) -> bytes:
     try:
-        return Path(hf_hub_download(REPO, name)).read_bytes()
+        return Path(hf_hub_download(REPO, name, tqdm_class=progress)).read_bytes()
     except Exception as error:  # The hub's client raises its own errors, its HTTP library's, and OSError.
         raise MargayError(f"Could not download {REPO}; check the network, or name another model. ({error})") from None
 
@@ -78,7 +86,7 @@ def _add_tokenizer(out: gguf.GGUFWriter, config: dict[str, Any]) -> None:
 def _add_weights(out: gguf.GGUFWriter, config: dict[str, Any]) -> None:
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
     q8 = gguf.GGMLQuantizationType.Q8_0
-    for name, tensor in safetensors.deserialize(_fetch("model.safetensors")):
+    for name, tensor in safetensors.deserialize(_fetch("model.safetensors", _Progress)):  # type: ignore[no-untyped-call]
         bfloat16 = np.frombuffer(tensor["data"], np.uint16)
         weight = (bfloat16.astype(np.uint32) << 16).view(np.float32).reshape(tensor["shape"])
         if name.endswith("q_proj.weight"):

@@ -111,7 +111,8 @@ def _usage(turn: Turn) -> Json:
     texts = [json.dumps({name: value for name, value in b.items() if name != "cache_control"}) for b in blocks]
     keys = list(accumulate(texts, seal, initial=turn.heard.model))[1:]
     sizes = list(accumulate(map(tokens_in, texts)))
-    sizes = [size * turn.heard.tokens // sizes[-1] for size in sizes]
+    total = turn.heard.tokens
+    sizes = [size * total // sizes[-1] for size in sizes]
     marks = [i for i, block in enumerate(blocks) if "cache_control" in block and sizes[i] >= _SMALLEST_CACHED]
     hits = [sizes[i] for mark in marks for i in range(max(0, mark - _LOOK_BACK), mark + 1) if keys[i] in turn.cache]
     turn.cache.update(keys[mark] for mark in marks)

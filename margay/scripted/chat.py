@@ -15,7 +15,8 @@ _ERROR_TYPES = {401: "invalid_request_error", 429: "rate_limit_error", 400: "inv
 
 
 def _read_content(said: Said, content: str | list[Json] | None) -> None:
-    for part in [{"type": "text", "text": content}] if isinstance(content, str) else content or ():
+    parts: list[Json] = [{"type": "text", "text": content}] if isinstance(content, str) else content or []
+    for part in parts:
         match part["type"]:
             case "text":
                 require(part["text"] or said.role == "assistant", "text must not be empty")

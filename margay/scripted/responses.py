@@ -27,7 +27,7 @@ def read(heard: Heard) -> None:
     body = heard.body
     heard.model, heard.system = body["model"], body.get("instructions", "")
     heard.tools = [tool for tool in body.get("tools", ()) if tool["type"] == "function"]
-    items = body["input"]
+    items: list[Json] = body["input"]
     reasoned = {item["id"].removeprefix("rs_") for item in items if item["type"] == "reasoning"}
     for item, following in zip(items, [*items[1:], {}], strict=True):
         role = "tool" if item["type"] == "function_call_output" else item.get("role", "assistant")

@@ -113,7 +113,10 @@ class Renderer:
             return media
 
         async def parts_for(parts: Sequence[P]) -> list[P | Text | Media]:
-            return [await part_for(part) if isinstance(part, Media) else part for part in reversed(parts)][::-1]
+            newest_first: list[P | Text | Media] = []
+            for part in reversed(parts):
+                newest_first.append(await part_for(part) if isinstance(part, Media) else part)
+            return newest_first[::-1]
 
         prepared: list[Spoken] = []
         for message in reversed(messages):

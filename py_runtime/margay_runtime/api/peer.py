@@ -135,10 +135,10 @@ class Peer:
         if self.gone:
             raise PeerGoneError
         question_id = new_id()
-        answer = self._questions[question_id] = asyncio.get_running_loop().create_future()
+        self._questions[question_id] = asyncio.get_running_loop().create_future()
         self.send({"id": call.id, "question": question_id, **question})
         try:
-            return await answer
+            return await self._questions[question_id]
         except asyncio.CancelledError:
             self.send({"notice": "withdrawn", "question": question_id})
             raise

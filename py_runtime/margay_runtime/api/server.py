@@ -1,7 +1,6 @@
 """Ports come and go with the service worker; peers last as long as their documents."""
 
 import asyncio
-import time
 from dataclasses import dataclass
 from functools import partial
 
@@ -25,16 +24,13 @@ class _Port:
 
 
 class Server:
-    def __init__(
-        self, platform: Platform, idle_seconds: float = IDLE_SECONDS, reconnect_seconds: float = RECONNECT_SECONDS
-    ) -> None:
+    def __init__(self, platform: Platform) -> None:
         self._platform = platform
-        self._idle_seconds = idle_seconds
-        self._reconnect_seconds = reconnect_seconds
         self._methods: Methods | MargayError = MargayError("runtime_error", "Margay has not started.")
         self._ports: dict[str, _Port] = {}
         self._peers: dict[str, Peer] = {}
-        self._last_active = time.monotonic()
+        self._clock = asyncio.get_running_loop().time
+        self._last_active = self._clock()
         self._stopped = False
 
     async def start(self) -> None:
@@ -50,7 +46,7 @@ class Server:
     def received(self, port_id: str, frame: str) -> None:
         if self._stopped or (port := self._ports.get(port_id)) is None:
             return
-        self._last_active = time.monotonic()
+        self._last_active = self._clock()
         try:
             if port.peer:
                 port.peer.receive(frame)
@@ -72,7 +68,7 @@ class Server:
         for peer in self._peers.values():
             peer.link.detach()
         visits = {peer: peer.link.visits for peer in self._peers.values()}
-        asyncio.get_running_loop().call_later(self._reconnect_seconds, self._drop_absent, visits)
+        asyncio.get_running_loop().call_later(RECONNECT_SECONDS, self._drop_absent, visits)
 
     def _drop_absent(self, visits: dict[Peer, int]) -> None:
         for peer, count in visits.items():
@@ -108,11 +104,11 @@ class Server:
 
     def _stop_if_idle(self) -> None:
         """Pyodide's heap never shrinks, so an idle worker gives it all back."""
-        now = time.monotonic()
+        now = self._clock()
         in_background = isinstance(self._methods, Methods) and self._methods.access.busy
         if in_background or any(peer.busy for peer in self._peers.values()):
             self._last_active = now
-        if (remaining := self._last_active + self._idle_seconds - now) > 0:
+        if (remaining := self._last_active + IDLE_SECONDS - now) > 0:
             asyncio.get_running_loop().call_later(remaining, self._stop_if_idle)
             return
         self._stopped = True

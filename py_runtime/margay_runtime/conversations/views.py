@@ -59,7 +59,7 @@ def _fields(message: Message) -> JsonObject:
 
 
 def messages_of(log: Log) -> list[JsonObject]:
-    views = []
+    views: list[JsonObject] = []
     calls: dict[str, JsonObject] = {}
     for message in log.messages:
         view = present({"id": message.id, "createtime": message.createtime, "parentId": message.parent_id})

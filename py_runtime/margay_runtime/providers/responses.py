@@ -67,7 +67,7 @@ def _said(message: Assistant, ids: dict[str, str]) -> list[JsonObject]:
             if state.get("encrypted_content") or state.get("content"):
                 reasoning.append({"type": "reasoning", **state})
             continue
-        if state.get("id"):
+        if state.get("id") and (not isinstance(part, Text) or part.text.strip()):
             reasoned = reasoned or bool(reasoning)
         else:
             reasoning = []

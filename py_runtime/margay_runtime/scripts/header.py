@@ -54,4 +54,4 @@ def _what_it_is(source: str) -> str:
         return "it is not UTF-8 text. Save it as UTF-8."
     if source.lstrip().startswith("<"):
         return "it is a web page. Use the link to the raw file."
-    return 'it has no header. Start it with a block from "// ==UserScript==" to "// ==/UserScript==" that has @name and @match.'
+    return 'it has no header. Start it with @name and @match between "// ==UserScript==" and "// ==/UserScript==".'

@@ -73,7 +73,8 @@ class Registry:
                 "setTimeout",
                 "clearTimeout",
             ] * watched
-            code = f"__margay({config}, function ({{{','.join(names)}}}) {{ return (async function () {{{source}\n}}).call(this); }});"
+            body = f"return (async function () {{{source}\n}}).call(this);"
+            code = f"__margay({config}, function ({{{','.join(names)}}}) {{ {body} }});"
             registration = {"id": script_id, "matches": matches, "code": code}
             await self._platform.browser.call("scripts.register", registration)
             await self._platform.disk.replace(f"{layout.SOURCES}/{script.source}.js", source.encode())

@@ -69,7 +69,7 @@ def _continues_without_thinking(messages: list[JsonObject]) -> bool:
     for message in reversed(messages):
         if message["role"] == "assistant":
             first_step = message
-        elif message["content"][0]["type"] != "tool_result":
+        elif message["content"][-1]["type"] != "tool_result":
             break
     return first_step is not None and first_step["content"][0]["type"] not in _THINKING_BLOCKS
 

@@ -1,0 +1,141 @@
+"""The platform in memory, on a clock that jumps, so that the same tests run on CPython and in Pyodide."""
+
+import asyncio
+import struct
+
+from margay.scripted import Cut, Pause
+from margay_runtime.errors import MargayError
+from margay_runtime.platform import NetworkError
+
+ORIGIN = "chrome-extension://margay"
+
+
+class VirtualLoop(asyncio.BaseEventLoop):
+    """Time passes only when nothing is ready, and then at once."""
+
+    def __init__(self):
+        super().__init__()
+        self._selector = self
+        self._now = 0.0
+        self._clock_resolution = 1e-6
+
+    def time(self):
+        return self._now
+
+    def select(self, timeout):
+        self._now += timeout
+
+    def _process_events(self, _events):
+        pass
+
+
+class MemoryDisk:
+    def __init__(self, files=()):
+        self.files = dict(files)
+        self.full = False
+
+    async def _write(self, path, data):
+        if self.full:
+            raise MargayError("storage_error", "Margay cannot use the browser's storage: it is full.")
+        self.files[path] = data
+
+    async def read(self, path):
+        await asyncio.sleep(0)
+        return self.files.get(path, b"")
+
+    async def size(self, path):
+        return len(await self.read(path))
+
+    async def append(self, path, data):
+        await asyncio.sleep(0)
+        await self._write(path, self.files.get(path, b"") + data)
+
+    async def replace(self, path, data):
+        await asyncio.sleep(0)
+        await self._write(path, data)
+
+    async def truncate(self, path, size):
+        self.files[path] = self.files[path][:size]
+
+    async def remove(self, path):
+        await asyncio.sleep(0)
+        self.files = {name: data for name, data in self.files.items() if not f"{name}/".startswith(f"{path}/")}
+
+    async def names(self, folder):
+        inside = (name.removeprefix(f"{folder}/") for name in self.files if name.startswith(f"{folder}/"))
+        return sorted({name.split("/")[0] for name in inside})
+
+    def holds(self, text):
+        return any(text in data for data in self.files.values())
+
+
+class Response:
+    def __init__(self, raw):
+        self.status, self.headers = raw.status, raw.headers
+        self._pieces = iter(raw.body)
+        self._pause = None
+
+    async def read(self):
+        await asyncio.sleep(0)
+        for piece in self._pieces:
+            if isinstance(piece, Cut):
+                raise NetworkError("network error")
+            if isinstance(piece, Pause):
+                self._pause = piece
+                piece.reached.set()
+                while not piece.released.is_set():  # noqa: ASYNC110 - the event is a thread's
+                    await asyncio.sleep(0.1)
+            elif piece:
+                return piece
+        return b""
+
+    def close(self):
+        if self._pause and not self._pause.released.is_set():
+            self._pause.abandoned.set()
+
+
+class Network:
+    """Every address leads to the scripted model, but for those in `pages`."""
+
+    def __init__(self, model):
+        self.model = model
+        self.pages = {}
+        self.sent = []
+        self.down = False
+
+    async def send(self, request):
+        self.sent.append(request)
+        await asyncio.sleep(0)
+        if self.down:
+            raise NetworkError("Failed to fetch")
+        return Response(self.pages.get(request.url) or self.model.handle(request.url, request.headers, request.body))
+
+
+class Host:
+    origin = ORIGIN
+
+    def __init__(self):
+        self.ports = {}
+        self.calls = []
+        self.stopped = False
+
+    async def call(self, method, params):
+        self.calls.append((method, params))
+
+    async def measure_image(self, data):
+        return struct.unpack(">II", data[16:24]) if data.startswith(b"\x89PNG") else None
+
+    async def redraw_image(self, _data, width, height, _mime_type):
+        return png(width, height)
+
+    def send(self, port, frame):
+        if port in self.ports:
+            asyncio.get_running_loop().call_soon(self.ports[port], frame)
+
+    def stop(self):
+        self.stopped = True
+
+
+def png(width=40, height=30):
+    """Only as much of a PNG as tells its type and size."""
+    return b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + struct.pack(">II", width, height) + bytes(9)

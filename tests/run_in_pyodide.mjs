@@ -1,0 +1,26 @@
+// Runs pytest on tests/core inside the built extension's Pyodide, against the packages that it ships.
+
+import { readFileSync } from "node:fs";
+import { loadPyodide } from "pyodide";
+
+const [root, extension, sitePackages, recordings] = process.argv.slice(2);
+
+const pyodide = await loadPyodide({
+  indexURL: `${extension}/pyodide`,
+  env: { PYTEST_DISABLE_PLUGIN_AUTOLOAD: "1", MARGAY_RECORDINGS: "/recordings" },
+});
+pyodide.unpackArchive(new Uint8Array(readFileSync(`${extension}/packages.zip`)), "zip", { extractDir: "/shipped" });
+pyodide.mountNodeFS("/project", root);
+pyodide.mountNodeFS("/tools", sitePackages);
+if (recordings) pyodide.mountNodeFS("/recordings", recordings);
+process.exitCode = pyodide.runPython(`
+import sys
+
+sys.dont_write_bytecode = True
+sys.path += ["/shipped", "/tools"]
+import margay_runtime, pytest
+
+print("Testing", margay_runtime.__file__, "on", sys.platform)
+plugins = ["-p", "no:cacheprovider", "-p", "no:faulthandler"]
+int(pytest.main(["-q", "--capture=sys", "--tb=short", "-o", "pythonpath=.", *plugins, "/project/tests/core"]))
+`);
