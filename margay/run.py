@@ -55,7 +55,7 @@ class Console:
 
     def _uncaught(self, error: Error) -> None:
         self.threw = True
-        self._print(f"Uncaught {error.stack or error.message}", is_problem=True)
+        self._print(f"Uncaught {error.stack or f'{error.name}: {error.message}'}", is_problem=True)
 
     def _print(self, line: str, *, is_problem: bool) -> None:
         self.end_line()

@@ -21,8 +21,15 @@ def test_thinking_is_streamed_given_and_stored(model, script, provider):
 
 @pytest.mark.parametrize(
     ("provider", "name"),
-    [("anthropic", "claude-opus-5-5"), ("anthropic", "claude-haiku-4-5"), ("openai-responses", "gpt-6.3-astra")]
-    + [("deepseek", "deepseek-v4"), ("mistral", "mistral-large"), ("moonshot", "kimi"), ("zhipu", "glm-5")],
+    [
+        ("anthropic", "claude-opus-5-5"),
+        ("anthropic", "claude-haiku-4-5"),
+        ("openai-responses", "gpt-6.3-astra"),
+        ("deepseek", "deepseek-v4"),
+        ("mistral", "mistral-large"),
+        ("moonshot", "kimi"),
+        ("zhipu", "glm-5"),
+    ],
 )
 def test_thinking_goes_back_across_tool_rounds_and_restarts(world, model, script, provider, name):
     world.add_model(provider, model=name)

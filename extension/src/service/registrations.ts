@@ -22,7 +22,9 @@ async function mayRunScripts(): Promise<boolean> {
 }
 
 async function apply({ id, matches, code }: Registration): Promise<void> {
-  const script = { id, matches, worldId: id, allFrames: true, js: [{ file: "shim.js" }, { code }] };
+  // As code, because Chrome injects a file only once into a document, whatever the world.
+  const shim = await (await fetch("shim.js")).text();
+  const script = { id, matches, worldId: id, allFrames: true, js: [{ code: shim }, { code }] };
   await chrome.userScripts.configureWorld({ worldId: id, messaging: true });
   const known = await chrome.userScripts.getScripts({ ids: [id] });
   await (known.length ? chrome.userScripts.update([script]) : chrome.userScripts.register([script]));

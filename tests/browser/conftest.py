@@ -1,0 +1,43 @@
+import pytest
+from playwright.sync_api import expect
+
+from margay import launch
+from tests.browser.lab import Lab
+from tests.browser.site import Site
+
+expect.set_options(timeout=30_000)
+
+
+@pytest.fixture(scope="session")
+def shared_browser(playwright, browser_type_launch_args):
+    """For tests that need no empty profile: a launch takes longer than most of them."""
+    with launch(headless=browser_type_launch_args.get("headless", True)) as browser:
+        yield browser
+
+
+@pytest.fixture
+def site():
+    with Site() as site:
+        yield site
+
+
+@pytest.fixture
+def lab(shared_browser, site):
+    yield Lab(shared_browser, site)
+    for page in shared_browser.context.pages[1:]:
+        page.close()
+    for script in shared_browser.manage("scripts.list"):
+        shared_browser.manage("scripts.remove", id=script["id"])
+
+
+@pytest.fixture
+def model(lab, model_server):
+    lab.browser.add_model(**model_server.settings())
+    yield model_server
+    assert model_server.refusals == []
+
+
+@pytest.fixture
+def own_lab(margay_browser, site):
+    """With an empty profile."""
+    return Lab(margay_browser, site)

@@ -1,0 +1,102 @@
+"""Real installed scripts that report back to the test."""
+
+import json
+import uuid
+from pathlib import Path
+
+from tests.core.world import userscript
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+CONVERSATION = "@grant CAT.agent.conversation"
+
+HELPERS = """
+const drain = async (stream) => Array.fromAsync(await stream);
+const failure = (work) => work.then(() => "no error", (error) => [error.errorCode, error.message]);
+const mark = (name, value = "") => document.documentElement.setAttribute(`data-${name}`, value);
+const gate = (name) => new Promise((open) => { addEventListener(name, open, { once: true }); mark(name); });
+const create = (options) => CAT.agent.conversation.create(options);
+"""
+REPORT = """.then((value) => ({ value }), (error) => ({ error: `${error?.errorCode}: ${error?.stack}` }))
+    .then((outcome) => mark("outcome", JSON.stringify(outcome)));"""
+
+
+def marked(page, name):
+    page.wait_for_selector(f"html[data-{name}]", state="attached")
+    return page.get_attribute("html", f"data-{name}")
+
+
+def outcome(page):
+    reported = json.loads(marked(page, "outcome"))
+    assert "error" not in reported, reported["error"]
+    return reported.get("value")
+
+
+def open_gate(page, name):
+    marked(page, name)
+    page.evaluate("name => dispatchEvent(new Event(name))", name)
+
+
+def happens(event):
+    assert event.wait(30)
+
+
+def console_of(page):
+    return [message.text for message in page.console_messages()]
+
+
+class Lab:
+    def __init__(self, browser, site):
+        self.browser, self.site = browser, site
+        self.name = uuid.uuid4().hex  # Scripts outlive their test in a shared browser; their conversations too.
+
+    def source(self, body, *header, name=""):
+        header = header or (CONVERSATION,)
+        if not any(line.startswith(("@match", "@include")) for line in header):
+            header = (f"@match {self.site.url('/*', '*.localhost')}", *header)
+        return userscript(name + self.name, *header, body=f"{HELPERS} (async () => {{ {body}\n}})(){REPORT}")
+
+    def install(self, body, *header, name=""):
+        self.browser.install_script(self.source(body, *header, name=name))
+
+    def open(self, path="/", host="site.localhost"):
+        page = self.browser.context.new_page()
+        page.goto(self.site.url(path, host))
+        return page
+
+    def start(self, body, *header):
+        self.install(body, *header)
+        return self.open()
+
+    def run(self, body, *header):
+        """What the body returns."""
+        return outcome(self.start(body, *header))
+
+    def stop_service_worker(self, page):
+        session = self.browser.context.new_cdp_session(page)
+        session.send("ServiceWorker.enable")
+        session.send("ServiceWorker.stopAllWorkers")
+        session.detach()
+
+    def end_python(self):
+        page = self.browser.context.new_page()
+        page.goto(self.browser.url("control.html"))
+        page.evaluate("chrome.offscreen.closeDocument()")
+        page.close()
+
+    def files(self):
+        """Everything in the extension's OPFS, as text."""
+        page = self.browser.context.new_page()
+        page.goto(self.browser.url("control.html"))
+        files = page.evaluate("""async () => {
+            const files = {};
+            const walk = async (folder, path) => {
+                for await (const [name, entry] of folder) {
+                    if (entry.kind === "directory") await walk(entry, `${path}${name}/`);
+                    else files[path + name] = await (await entry.getFile()).slice(0, 1 << 20).text();
+                }
+            };
+            await walk(await navigator.storage.getDirectory(), "");
+            return files;
+        }""")
+        page.close()
+        return files

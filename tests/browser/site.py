@@ -1,0 +1,63 @@
+"""A web site on loopback. Chromium resolves every *.localhost to it too."""
+
+import threading
+from contextlib import suppress
+from dataclasses import dataclass
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+BLANK = "<!doctype html><meta charset=utf-8><title>Page</title><body>"
+STRICT_CSP = {"content-security-policy": "default-src 'none'; require-trusted-types-for 'script'"}
+
+
+@dataclass
+class Asked:
+    method: str
+    host: str
+    path: str
+    headers: dict
+    body: bytes
+
+
+class Handler(BaseHTTPRequestHandler):
+    def log_message(self, *_):
+        pass
+
+    def respond(self):
+        headers = {name.lower(): value for name, value in self.headers.items()}
+        body = self.rfile.read(int(headers.get("content-length", 0)))
+        asked = Asked(self.command, headers["host"].partition(":")[0], self.path, headers, body)
+        self.server.asked.append(asked)
+        status, headers, body = self.server.pages.get(self.path.partition("?")[0], (200, {}, BLANK))
+        body = body(asked) if callable(body) else body
+        body = body.encode() if isinstance(body, str) else body
+        with suppress(ConnectionError):
+            self.send_response(status)
+            for name, value in (
+                {"content-type": "text/html; charset=utf-8", "content-length": len(body)} | headers
+            ).items():
+                self.send_header(name, value)
+            self.end_headers()
+            self.wfile.write(body)
+
+    do_GET = do_POST = do_PUT = respond
+
+
+class Site(ThreadingHTTPServer):
+    request_queue_size = 128
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), Handler)
+        self.pages, self.asked = {}, []
+        threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
+
+    def __exit__(self, *_):
+        self.shutdown()
+        self.server_close()
+
+    def url(self, path="/", host="site.localhost"):
+        return f"http://{host}:{self.server_port}{path}"
+
+    def serve(self, path, body="", headers=(), status=200):
+        """`body` may be a function of the request."""
+        self.pages[path] = status, dict(headers), body
+        return self.url(path)

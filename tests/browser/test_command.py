@@ -1,0 +1,83 @@
+"""The `margay` command and the pytest plugin, each in a process of its own."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from margay.scripted import Reply
+from tests.core.world import userscript
+
+ROOT = Path(__file__).parents[2]
+HEADER = ("@match *://*.example.com/*", "@match http://*.localhost/*", "@grant CAT.agent.conversation")
+
+
+def execute(*words, cwd=ROOT, **variables):
+    inherited = {name: value for name, value in os.environ.items() if not name.endswith(("_API_KEY", "_BASE_URL"))}
+    options = {"capture_output": True, "text": True, "timeout": 300}
+    done = subprocess.run([sys.executable, *words], cwd=cwd, env=inherited | variables, check=False, **options)
+    assert "Traceback" not in done.stderr
+    return done
+
+
+@pytest.fixture
+def run(tmp_path):
+    def run(body, *flags, header=HEADER, **variables):
+        (file := tmp_path / "mine.user.js").write_text(userscript("Mine", *header, body=body))
+        return execute("-m", "margay", "run", file, *flags, **variables)
+
+    return run
+
+
+def test_run_prints_the_console_and_waits_for_turns_that_nobody_awaits(run, model_server):
+    model_server.say(Reply(["Hel", "lo"]))
+    body = "CAT.agent.conversation.create().then((c) => c.chat(document.title)).then((r) => console.log(r.content));"
+    done = run(body, "--model", "claude-x", ANTHROPIC_API_KEY="k", ANTHROPIC_BASE_URL=model_server.url)
+    assert (done.returncode, done.stdout) == (0, "Hello\n")
+    assert (model_server.requests[0].texts, model_server.requests[0].headers["x-api-key"]) == (["The margay"], "k")
+
+
+@pytest.mark.parametrize(
+    ("body", "words"), [("await 0; throw new Error('Oops');", "Oops"), ("let let;", "SyntaxError")]
+)
+def test_run_fails_if_the_script_throws(run, site, body, words):
+    done = run(body, "--url", site.url(), header=HEADER[:2])
+    assert (done.returncode, words in done.stderr) == (1, True)
+
+
+@pytest.mark.parametrize(
+    ("words", "variables", "message"),
+    [
+        (["missing.user.js"], {}, "Cannot read missing.user.js"),
+        (["README.md", "--model", "gpt"], {}, "Set OPENAI_API_KEY"),
+        (["pyproject.toml"], {}, "no header"),
+        (["pyproject.toml"], {"MARGAY_BROWSER": "no-such-browser"}, "not a program"),
+        (["pyproject.toml"], {"MARGAY_EXTENSION": "tests"}, "python3 build.py"),
+    ],
+)
+def test_bad_input_gets_one_line(words, variables, message):
+    done = execute("-m", "margay", "run", *words, **variables)
+    assert (done.returncode, done.stderr.count("\n"), message in done.stderr) == (2, 1, True)
+
+
+def test_path_prints_the_folder_to_load():
+    assert (Path(execute("-m", "margay", "path").stdout.strip()) / "manifest.json").is_file()
+
+
+def test_the_demo_prints_the_starter_models_own_answer():
+    done = execute("build.py", "demo")
+    question, answer, stored = re.search(r"^> (.*?)\n(.*)\n(Stored .*)", done.stdout, re.DOTALL | re.MULTILINE).groups()
+    assert (done.returncode, "tiny" in done.stderr) == (0, True)
+    assert len(answer.split()) > 3
+    assert stored.startswith("Stored 2 messages")
+    assert question in stored
+
+
+def test_the_manuals_example_of_a_test_passes(tmp_path):
+    example = re.search(r"```python\n(.*?)```", (ROOT / "docs" / "testing.md").read_text(), re.DOTALL)[1]
+    (tmp_path / "test_example.py").write_text(example)
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
+    assert "1 passed" in execute("-m", "pytest", cwd=tmp_path).stdout
