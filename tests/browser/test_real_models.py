@@ -23,7 +23,7 @@ FRANCE = """
 def llama_server():
     if not (program := shutil.which(os.environ.get("MARGAY_LLAMA_SERVER", "llama-server"))):
         pytest.skip("no llama-server: put it on PATH, or name it in MARGAY_LLAMA_SERVER")
-    flags = ["--host", "127.0.0.1", "--port", "0", "--ctx-size", str(WINDOW), "--parallel", "1", "--threads", "2"]
+    flags = ["--host", "127.0.0.1", "--port", "0", "--ctx-size", str(WINDOW), "--parallel", "1", "--threads", "1"]
     command = [program, "--model", starter.gguf_file(), *flags]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, errors="replace") as server:
         try:
