@@ -10,7 +10,7 @@ import pytest
 
 from margay import starter
 
-WINDOW = 1024
+WINDOW = 512
 PROTOCOLS = ["openai", "anthropic", "openai-responses"]
 FRANCE = """
     const conversation = await create({ ephemeral: true, temperature: 0, maxTokens: 24 });
@@ -23,8 +23,8 @@ FRANCE = """
 def llama_server():
     if not (program := shutil.which(os.environ.get("MARGAY_LLAMA_SERVER", "llama-server"))):
         pytest.skip("no llama-server: put it on PATH, or name it in MARGAY_LLAMA_SERVER")
-    flags = ["--host", "127.0.0.1", "--port", "0", "--ctx-size", str(WINDOW), "--parallel", "1", "--threads", "1"]
-    command = [program, "--model", starter.gguf_file(), *flags]
+    flags = ["--host", "127.0.0.1", "--port", "0", "--ctx-size", str(WINDOW), "--parallel", "1", "--threads", "2"]
+    command = [program, "--model", starter.gguf_file(), "--predict", "32", *flags]  # Its summaries would ramble.
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, errors="replace") as server:
         try:
             ready = next(filter(None, (re.search(r"listening on (http://\S+)", line) for line in server.stdout)))
@@ -56,8 +56,8 @@ def test_a_conversation_outgrows_llama_servers_context(lab, llama_server, provid
     messages, windows = lab.run("""
         const [conversation, windows] = [await create({ ephemeral: true, temperature: 0, maxTokens: 8 }), []];
         const onStatus = ({ contextWindow }) => windows.push(contextWindow);
-        for (let day = 0; day < 6; day++) {
-            const diary = `Day ${day}. ${"The cat climbed a tall tree and slept. ".repeat(22)}`;
+        for (let day = 0; day < 5; day++) {
+            const diary = `Day ${day}. ${"The cat climbed a tall tree and slept. ".repeat(10)}`;
             await conversation.chat(diary, { onStatus });
         }
         return [await conversation.getMessages(), windows];""")
