@@ -15,9 +15,9 @@ _MODULES = {
     "offscreen": "offscreen.ts",
     "python": "worker/main.ts",
     "control": "control.ts",
-    "manage": "ui/manage.tsx",
+    **{page: f"ui/{page}.tsx" for page in ("manage", "install", "ask", "popup")},
 }
-_INJECTED = {"shim": "main.ts"}
+_INJECTED = {"shim": "main.ts", "relay": "relay.ts"}
 
 
 def _esbuild(entries: dict[str, str], folder: Path, *options: str) -> None:
@@ -56,7 +56,7 @@ def _assemble() -> None:
     _esbuild(
         {"on_device": "worker/on_device.ts"}, sources, "--format=esm", f"--inject:{sources}/worker/llama_worker.ts"
     )
-    _esbuild(_INJECTED, ROOT / "js_shim" / "src", "--format=iife", "--minify")
+    _esbuild(_INJECTED, ROOT / "js_shim" / "src", "--format=iife", "--global-name=margay", "--minify")
     _write_llama_worker()
     _write_manifest()
 

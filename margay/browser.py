@@ -85,7 +85,7 @@ class Browser:
             page.goto(self.url("control.html"))
             yield page
 
-    def _allow_scripts(self) -> None:
+    def _allow_scripts(self, *, unattended: bool) -> None:
         page = self.context.pages[0] if self.context.pages else self.context.new_page()
         page.goto("chrome://extensions")
         page.wait_for_function("id => chrome.developerPrivate.getExtensionInfo(id)", arg=self.extension_id)
@@ -93,6 +93,7 @@ class Browser:
         page.goto(self.url("control.html"))
         if not page.evaluate(_RESTORE):
             raise MargayError("The browser loaded Margay but does not let it run scripts; use Chromium 140 or later.")
+        page.evaluate("unattended => command('questions.unattended', unattended)", unattended)
         page.goto("about:blank")
 
 
@@ -149,7 +150,7 @@ def launch(
 
         browser = Browser(context, extension_id(folder))
         try:
-            browser._allow_scripts()
+            browser._allow_scripts(unattended=headless)
         except Error as error:
             raise MargayError(
                 f"{program} did not load Margay ({error.message.splitlines()[0]}). Google Chrome cannot; use Chromium."

@@ -1,74 +1,22 @@
 """`margay run`: one script on one page, with its console printed as it goes."""
 
 import argparse
-import json
-import re
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from playwright.sync_api import ConsoleMessage, Error, Page
+from playwright.sync_api import Error
 
 from margay.browser import Browser, launch
+from margay.console import Console
 from margay.errors import MargayError
 from margay.model_choice import MODEL_ID, STARTER_NOTE, chosen_model
 
-# js_shim/src/watch.ts logs these.
-_STARTED = "margay: script started"
-_FINISHED = "margay: script finished"
-_GAINED = "margay: followed text "
-# Logging keeps the followed text in order with the script's own lines.
-_FOLLOW = """(selector, mark) => {
-    let shown = "";
-    new MutationObserver(() => {
-        const text = [...document.querySelectorAll(selector)].map((element) => element.textContent).join("");
-        if (text !== shown) console.debug(mark + (text.startsWith(shown) ? text.slice(shown.length) : `\\n${text}`));
-        shown = text;
-    }).observe(document, {subtree: true, childList: true, characterData: true});
-}"""
 _SAMPLE_PAGE = Path(__file__).with_name("sample_page.html")
 _TICK_MS = 50
 _START_SECONDS = 10
-
-
-class Console:
-    """Prints what the page logs, and learns from it how the script is doing."""
-
-    def __init__(self, page: Page, follow: str | None) -> None:
-        self.started = self.finished = self.threw = False
-        self._page = page
-        self._mid_line = False
-        if follow:
-            page.add_init_script(f"({_FOLLOW})(...{json.dumps([follow, _GAINED])})")
-        page.on("console", self._logged)
-        page.on("pageerror", self._uncaught)
-
-    def _logged(self, message: ConsoleMessage) -> None:
-        if message.text in (_STARTED, _FINISHED):
-            self.started, self.finished = True, message.text == _FINISHED
-        elif message.text.startswith(_GAINED):
-            print(message.text.removeprefix(_GAINED), end="", flush=True)
-            self._mid_line = True
-        elif not message.location["url"].endswith("/favicon.ico"):
-            self._print(message.text.removeprefix("%s "), is_problem=message.type in ("error", "warning"))
-
-    def _uncaught(self, error: Error) -> None:
-        self.threw = True
-        self._print(f"Uncaught {error.stack or f'{error.name}: {error.message}'}", is_problem=True)
-
-    def _print(self, line: str, *, is_problem: bool) -> None:
-        self.end_line()
-        print(line, file=sys.stderr if is_problem else sys.stdout, flush=True)
-
-    def end_line(self) -> None:
-        if self._mid_line:
-            print(flush=True)
-        self._mid_line = False
-
-    def tick(self) -> None:
-        """Lets events arrive."""
-        self._page.wait_for_timeout(_TICK_MS)
 
 
 def read_script(file: Path) -> str:
@@ -80,42 +28,78 @@ def read_script(file: Path) -> str:
         raise MargayError(f"{file} is not UTF-8 text. Save it as UTF-8.") from None
 
 
-def _provide_model(browser: Browser, model: dict[str, Any] | None, script: dict[str, Any]) -> None:
-    if model:
-        browser.add_model(**model)
-    elif "CAT.agent.conversation" in script["grants"] and not browser.manage("models.list"):
-        print(f"{STARTER_NOTE}\n", file=sys.stderr, flush=True)
-        browser.add_model(id=MODEL_ID, provider="on-device")
+class Run:
+    def __init__(self, browser: Browser, flags: argparse.Namespace) -> None:
+        self._browser = browser
+        self._flags = flags
+        self._page = browser.context.pages[0]
+        self._console = Console(self._page, flags.follow)
+        self._script_id: str | None = None
 
+    def start(self, source: str) -> None:
+        """Installs the script in place of its last version, and loads its page."""
+        details = {"origin": self._flags.script.name, "replaces": self._script_id, "watched": not self._flags.watch}
+        script = self._browser.manage("scripts.install", source=source, **details)
+        self._script_id = script["id"]
+        for warning in script["warnings"]:
+            self._console.print(warning, is_problem=True)
+        if "CAT.agent.conversation" in script["grants"] and not self._browser.manage("models.list"):
+            print(f"{STARTER_NOTE}\n", file=sys.stderr, flush=True)
+            self._browser.add_model(id=MODEL_ID, provider="on-device")
+        self._open(self._flags.url or self._sample_address(script))
 
-def _open(page: Page, url: str | None, script: dict[str, Any]) -> None:
-    if url is None:
-        url = (
-            re.sub(r"^\*:", "http:", script["matches"][0])
-            .replace("//*/", "//localhost/")
-            .replace("*.", "")
-            .replace("*", "")
-        )
-        page.route(lambda asked: asked == url, lambda route: route.fulfill(path=_SAMPLE_PAGE))
-    try:
-        page.goto(url, wait_until="domcontentloaded")
-    except Error as error:
-        raise MargayError(f"Could not open {url}: {error.message.splitlines()[0]}") from None
+    def _sample_address(self, script: dict[str, Any]) -> str:
+        if not (url := script["sample"]):
+            raise MargayError("No address can be made from the script's patterns. Name a page with --url.")
+        self._page.route(lambda asked: asked == url.partition("#")[0], lambda route: route.fulfill(path=_SAMPLE_PAGE))
+        return str(url)
+
+    def _open(self, url: str) -> None:
+        try:
+            if "#" in url:  # Going to the same address again would only scroll.
+                self._page.goto("about:blank")
+            self._page.goto(url, wait_until="domcontentloaded")
+        except Error as error:
+            raise MargayError(f"Could not open {url}: {error.message.splitlines()[0]}") from None
+
+    def _is_open(self) -> bool:
+        """Lets events arrive meanwhile."""
+        with suppress(Error):
+            self._page.wait_for_timeout(_TICK_MS)
+        return not self._page.is_closed()
+
+    def finish(self) -> int:
+        console, deadline = self._console, time.monotonic() + _START_SECONDS
+        while self._is_open() and not (console.finished or (console.threw and not console.started)):
+            if not console.started and time.monotonic() > deadline:
+                raise MargayError(f"The script did not run on {self._page.url}. Check its @match.")
+        self._is_open()
+        console.end_line()
+        return int(console.threw)
+
+    def watch(self, source: str) -> int:
+        """Until the page is closed, or the user interrupts."""
+        file, seen = self._flags.script, source
+        self._console.print(f"Watching {file}. Ctrl+C stops.", is_problem=True)
+        while self._is_open():
+            before = seen
+            with suppress(MargayError):  # An editor may remove the file while it saves.
+                seen = read_script(file)
+            if seen == before and seen != source:  # Read twice, so not caught half-written.
+                source = seen
+                self._console.print(f"Reloading {file}.", is_problem=True)
+                try:
+                    self.start(source)
+                except MargayError as error:
+                    self._console.print(f"margay: {error}", is_problem=True)
+        return 0
 
 
 def run(flags: argparse.Namespace) -> int:
     source, model = read_script(flags.script), chosen_model(flags)
     with launch(flags.profile, headless=not flags.headed) as browser:
-        script = browser.manage("scripts.install", source=source, watched=True)
-        _provide_model(browser, model, script)
-        page = browser.context.pages[0]
-        console = Console(page, flags.follow)
-        _open(page, flags.url, script)
-        deadline = time.monotonic() + _START_SECONDS
-        while not (console.finished or (console.threw and not console.started)):
-            console.tick()
-            if not console.started and time.monotonic() > deadline:
-                raise MargayError(f"The script did not run on {page.url}. Check its @match.")
-        console.tick()
-        console.end_line()
-        return int(console.threw)
+        if model:
+            browser.add_model(**model)
+        running = Run(browser, flags)
+        running.start(source)
+        return running.watch(source) if flags.watch else running.finish()

@@ -1,6 +1,7 @@
 // A Web Lock is released when its holder dies, however it dies, so waiting for one tells of that death.
 
 export const OFFSCREEN_LIFELINE = "offscreen document";
+export const PYTHON_IS_RUNNING = "python";
 
 /** Resolves once the lock is held. It is never given back. */
 export function holdForLife(name: string): Promise<void> {
@@ -9,4 +10,8 @@ export function holdForLife(name: string): Promise<void> {
 
 export async function deathOf(name: string): Promise<void> {
   await navigator.locks.request(name, { mode: "shared" }, () => {});
+}
+
+export function isAlive(name: string): Promise<boolean> {
+  return navigator.locks.request(name, { mode: "shared", ifAvailable: true }, (lock) => lock === null);
 }

@@ -67,9 +67,11 @@ export const LEFT = Symbol("left");
 const LARGEST_BLOB = 50 << 20;
 const LONGEST_TEXT = 64 << 20;
 
+/** For what JSON would drop or change, something that Python will refuse where it does not belong. */
 function standIn(_key: string, value: unknown): unknown {
   if (typeof value === "function") return { $: "function" };
-  if (typeof value === "bigint" || (typeof value === "number" && !Number.isFinite(value))) return String(value);
+  if (typeof value === "bigint" || (typeof value === "number" && !Number.isFinite(value))) return { $: String(value) };
+  if (value instanceof Map) return [];
   return value instanceof AbortSignal ? { $: "signal" } : value;
 }
 

@@ -32,6 +32,24 @@ function listOf<T>(given: T[] | undefined): T[] {
   return Array.isArray(given) ? given : [];
 }
 
+const NESTED_OPTIONS = ["commands", "schema", "signal", "skills", "builtinTools"];
+
+function sendableTool(tool: Margay.Tool): unknown {
+  if (typeof tool !== "object" || !tool) return tool;
+  const { name, description, parameters, handler, timeout } = tool; // These may be inherited.
+  return { name, description, parameters, handler, timeout };
+}
+
+/** Leaves out the insides of what Python will not read, which may be circular. */
+function sendable(options: unknown): unknown {
+  if (typeof options !== "object" || !options || Array.isArray(options)) return options;
+  const entries = Object.entries(options).map(([name, value]) => {
+    if (name === "tools" && Array.isArray(value)) return [name, value.map(sendableTool)];
+    return [name, typeof value === "object" && value && !NESTED_OPTIONS.includes(name) ? {} : value];
+  });
+  return Object.fromEntries(entries);
+}
+
 class Conversation implements Margay.Conversation {
   id = "";
   title = "";
@@ -120,7 +138,7 @@ class Conversation implements Margay.Conversation {
     const all = { ...handlers, tools: [...listOf(handlers.tools), ...listOf(options?.tools)] };
     return this.#call(
       method,
-      { ...params, options, handlers },
+      { ...params, options: sendable(options), handlers: sendable(handlers) },
       {
         signal: AbortSignal.any([options?.signal, left].filter((signal) => signal instanceof AbortSignal)),
         onQuestion: (question, signal) => runHandler(all, this, question, signal),
@@ -153,10 +171,14 @@ class Conversation implements Margay.Conversation {
 export function conversations(caller: Caller): Margay.Conversations {
   return {
     async create(options) {
-      return new Conversation(caller, await caller.call("conversation.create", { options }), options);
+      return new Conversation(
+        caller,
+        await caller.call("conversation.create", { options: sendable(options) }),
+        options,
+      );
     },
     async get(id, options) {
-      const info = await caller.call<Info | null>("conversation.get", { id, options });
+      const info = await caller.call<Info | null>("conversation.get", { id, options: sendable(options) });
       return info && new Conversation(caller, info, options);
     },
     list: () => caller.call("conversation.list"),

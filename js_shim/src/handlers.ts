@@ -20,6 +20,7 @@ function isAttachment(item: unknown): item is Blob | Attached {
 /** Ordinary data can have a field named `attachments` too, as an email does. */
 function hasAttachments(value: unknown): value is { content?: unknown; attachments: (Blob | Attached)[] } {
   if (!(value instanceof Object && "attachments" in value && Array.isArray(value.attachments))) return false;
+  if (!value.attachments.length && !("content" in value)) return false;
   return (
     value.attachments.every(isAttachment) && Object.keys(value).every((key) => /^(content|attachments)$/.test(key))
   );

@@ -11,6 +11,7 @@ JSON_DEPTH = 200
 TOOLS = 128
 RUNNING_TURNS = 64
 SCRIPT_BYTES = 10 * MB
+SCRIPT_ASSET_BYTES = 30 * MB
 
 
 def too_large(what: str, limit: int) -> MargayError:

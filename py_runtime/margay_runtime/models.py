@@ -20,6 +20,7 @@ from margay_runtime.storage import layout
 Progress = Callable[[int, int | None], None]  # Bytes so far, and the total where it is known.
 
 _WRITE_BYTES = 4 << 20
+_LOOK_UP_SECONDS = 60  # A list that hangs must not hold up every turn.
 
 
 class _Stored(Struct):
@@ -32,6 +33,7 @@ class Models:
         self._platform = platform
         self._stored = _Stored()
         self._changing = asyncio.Lock()
+        self._next_look_up: dict[str, float] = {}
 
     async def load(self) -> None:
         self._stored = await layout.read_document(self._platform.disk, layout.MODELS, _Stored) or _Stored()
@@ -80,6 +82,10 @@ class Models:
         """The model with what its provider's list says, asking if that is not known yet."""
         if model.on_device or not self._needs_listing(model) or (model.listing is not None and not again):
             return model
+        now = asyncio.get_running_loop().time()
+        if not again and now < self._next_look_up.get(model.id, now):
+            return model
+        self._next_look_up[model.id] = now + _LOOK_UP_SECONDS
         listing = await look_up(self._platform.http, model)
         if listing is None or listing == model.listing:
             return model

@@ -41,3 +41,9 @@ def model(lab, model_server):
 def own_lab(margay_browser, site):
     """With an empty profile."""
     return Lab(margay_browser, site)
+
+
+@pytest.fixture(params=["content", "page"])
+def granting(request):
+    """Header lines for these GM_ functions, in each world in turn."""
+    return lambda *names: [f"@inject-into {request.param}", *(f"@grant GM_{name}" for name in names)]

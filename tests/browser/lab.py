@@ -77,16 +77,34 @@ class Lab:
         session.send("ServiceWorker.stopAllWorkers")
         session.detach()
 
-    def end_python(self):
+    def control(self):
+        """A page with the extension's rights."""
         page = self.browser.context.new_page()
         page.goto(self.browser.url("control.html"))
-        page.evaluate("chrome.offscreen.closeDocument()")
-        page.close()
+        return page
+
+    def wait_until(self, page, condition):
+        """Playwright's `wait_for_function` takes the promise of an async function for a yes."""
+        return page.evaluate(f"""async () => {{
+            for (const end = Date.now() + 30000; Date.now() < end; await new Promise((wake) => setTimeout(wake, 20))) {{
+                const value = await ({condition})();
+                if (value) return value;
+            }}
+            throw new Error("The condition was never met.");
+        }}""")
+
+    def service_worker(self):
+        return self.browser.context.service_workers[-1]
+
+    def end_python(self):
+        self.control().evaluate("chrome.offscreen.closeDocument()")
+
+    def python_is_running(self):
+        return self.control().evaluate("chrome.offscreen.hasDocument()")
 
     def files(self):
         """Everything in the extension's OPFS, as text."""
-        page = self.browser.context.new_page()
-        page.goto(self.browser.url("control.html"))
+        page = self.control()
         files = page.evaluate("""async () => {
             const files = {};
             const walk = async (folder, path) => {

@@ -2,8 +2,11 @@
 
 import os
 import re
+import signal
 import subprocess
 import sys
+import threading
+from itertools import takewhile
 from pathlib import Path
 
 import pytest
@@ -41,11 +44,36 @@ def test_run_prints_the_console_and_waits_for_turns_that_nobody_awaits(run, mode
 
 
 @pytest.mark.parametrize(
-    ("body", "words"), [("await 0; throw new Error('Oops');", "Oops"), ("let let;", "SyntaxError")]
+    ("body", "words"), [("await 0;\nthrow new Error('Oops');", "Oops"), ("\nlet let;", "SyntaxError")]
 )
-def test_run_fails_if_the_script_throws(run, site, body, words):
+def test_run_fails_if_the_script_throws_and_shows_its_file_and_line(run, site, body, words):
     done = run(body, "--url", site.url(), header=HEADER[:2])
-    assert (done.returncode, words in done.stderr) == (1, True)
+    assert (done.returncode, words in done.stderr, "mine.user.js:7:" in done.stderr) == (1, True, True)
+
+
+def test_the_pages_own_error_is_not_the_scripts(run, site):
+    done = run("", "--url", site.serve("/", "<script>null.oops</script>"), header=HEADER[:2])
+    assert (done.returncode, done.stderr.startswith("Uncaught in the page: TypeError")) == (0, True)
+
+
+def test_watch_reinstalls_and_reloads_on_save_and_outlives_a_bad_one(tmp_path):
+    (file := tmp_path / "mine.user.js").write_text(userscript("Mine", HEADER[0], body="console.log('first');"))
+    command = [sys.executable, "-m", "margay", "run", "--watch", file]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as watcher:
+
+        def lines_until(words):
+            return list(takewhile(lambda line: words not in line, iter(watcher.stdout.readline, "")))
+
+        deadline = threading.Timer(120, watcher.kill)
+        deadline.start()
+        lines_until("first")
+        file.write_text("no header")
+        lines_until("not a userscript")
+        file.write_text(userscript("Renamed", HEADER[0], body="console.log('second');"))
+        assert lines_until("second") == [f"Reloading {file}.\n"]
+        watcher.send_signal(signal.SIGINT)
+        assert (watcher.stdout.read(), watcher.wait()) == ("", 130)
+        deadline.cancel()
 
 
 @pytest.mark.parametrize(

@@ -186,3 +186,12 @@ def test_long_text_and_half_an_emoji_cross_the_port(lab, model):
         const reply = await (await create({ ephemeral: true })).chat(`${"😀".repeat(600000)}\\ud83d`);
         return reply.content === "😀".repeat(600000);""")
     assert model.requests[0].texts == ["😀" * 600_000 + "\ufffd"]
+
+
+def test_a_tool_may_be_a_class_instance_and_unknown_options_may_hold_anything(lab, model):
+    model.call("t")
+    model.say("Done")
+    lab.run("""
+        class Tool { name = "t"; self = this; handler() { return { attachments: [], }; } }
+        await (await create({ tools: [new Tool()], window })).chat("Go", { window });""")
+    assert model.requests[1].texts[-1] == '{"attachments":[]}'

@@ -22,12 +22,13 @@ def test_a_person_adds_a_model_pastes_a_script_and_reads_its_conversation(own_la
 
     page.get_by_role("link", name="Scripts").click()
     page.get_by_label("Paste a userscript").fill("alert(1)")
-    page.get_by_role("button", name="Install").click()
+    page.get_by_role("button", name="Review").click()
     expect(page.get_by_role("alert")).to_contain_text("no header")
     expect(page.get_by_label("Paste a userscript")).to_have_value("alert(1)")
     page.get_by_label("Paste a userscript").fill(own_lab.source("""await (await create()).chat("A question");"""))
+    page.get_by_role("button", name="Review").click()
     page.get_by_role("button", name="Install").click()
-    expect(page.get_by_role("listitem")).to_contain_text(own_lab.name)
+    expect(page.get_by_role("button", name="Remove")).to_be_visible()
 
     model_server.say(MARKUP)
     outcome(own_lab.open())

@@ -140,3 +140,7 @@ def test_anthropics_smaller_limit_for_a_crowd_of_images(world, model, script):
     assert world.heard.messages[0].files[0][1] == png(4000, 1000)
     conversation.chat([conversation.upload(png(width), "image/png") for width in range(1, 21)])
     assert world.heard.messages[0].files[0][1] == png(2000, 500)
+
+
+def test_text_that_starts_like_an_image_is_text(script):
+    assert send(script, b"BMW,Audi\n1,2", "").text.endswith("BMW,Audi\n1,2")

@@ -105,3 +105,32 @@ def test_a_failed_summary_changes_nothing(world, model, script, summary):
     assert world.heard.texts == ["word " * 2600, "Noted", "More"]
     assert len(conversation.messages()) == 4
     assert "could not be summarised" in script.warnings[0]
+
+
+def test_a_summary_that_thinking_crowded_out_is_asked_for_again_without_it(world, model, script):
+    model.say(
+        "Noted",
+        Reply("The user", thinking="hm " * 500, finish="length"),
+    )
+    model.otherwise = lambda heard: "All of it" if is_summary(heard) else "Noted"
+    conversation = script.create(ephemeral=True)
+    conversation.chat("word " * 2600)
+    conversation.chat("More")
+    assert model.requests[2].body["reasoning_effort"] == "none"
+    assert world.heard.texts[0].endswith("All of it\n\nMore")
+
+
+def test_a_turns_schema_outlives_a_summary_of_its_question(world, model, script):
+    steps = iter([Reply(calls=[Call("read")])] * 6 + ['{"marker": 1}'])
+    model.otherwise = lambda heard: "So far" if is_summary(heard) else next(steps)
+    conversation = script.create(tools=[tool("read", lambda _: "word " * 600)], ephemeral=True)
+    conversation.chat("Go", schema={"type": "object", "required": ["marker"]})
+    assert "So far" in world.heard.texts[0]
+    assert '"required":["marker"]' in world.heard.texts[0]
+
+
+def test_too_long_is_met_even_where_the_newest_result_is_the_bulk(world, model, script):
+    world.add_model(contextWindow=128_000)
+    model.call("read")
+    reply = script.create(tools=[tool("read", lambda _: "word " * 10_000)], ephemeral=True).chat("Go")
+    assert reply["content"] == "Noted"

@@ -6,7 +6,7 @@ import pytest
 
 from margay.scripted import Cut, Failure, Pause, Raw, Reply
 from tests.core.fakes import ORIGIN
-from tests.core.world import fails
+from tests.core.world import fails, tool
 
 
 def answer(status, body, **headers):
@@ -64,6 +64,7 @@ FINAL = {
         "base URL and name",
     ),
     "number in the words": (400, openai("max_tokens 429 is below 500"), "api_error", "429 is below"),
+    "region": (403, openai("Not supported", code="unsupported_country_region_territory"), "api_error", "region"),
     "ollama origin": (403, "", "api_error", f"OLLAMA_ORIGINS={ORIGIN}"),
     "html": (200, "<!doctype html><title>Chat</title>", "api_error", "web page.*base URL"),
     "html 404": (404, "\n<html>Not found</html>", "api_error", "web page.*base URL"),
@@ -203,3 +204,41 @@ def test_an_optional_field_that_the_server_refuses_is_left_out(model, script, fi
     model.say(Failure(400, words), "{}")
     assert script.create().chat("1", schema={"type": "object"})["data"] == {}
     assert [field in heard.body for heard in model.requests] == [True, False]
+
+
+def test_a_result_that_the_provider_keeps_refusing_is_left_out(world, model, script):
+    model.call("read")
+    model.otherwise = lambda heard: Failure(400, "Filtered") if "BAD" in heard.texts else "Fine"
+    conversation = script.create(tools=[tool("read", lambda _: "BAD")])
+    for text in "12":
+        with fails("api_error", "Filtered"):
+            conversation.chat(text)
+    assert conversation.chat("3")["content"] == "Fine"
+    assert "BAD" in conversation.contents()
+
+
+def test_a_refusal_withdraws_every_message_that_was_never_answered(world, model, script):
+    model.say(Failure(401), Failure(400), "Fine")
+    conversation = script.create()
+    for code in ("auth", "api_error"):
+        with fails(code):
+            conversation.chat("BAD")
+    conversation.chat("Good")
+    assert world.heard.texts == ["Good"]
+
+
+def test_a_temperature_that_the_model_refuses_is_left_out(model, script):
+    model.say(Failure(400, "Unsupported parameter: 'temperature' is not supported with this model."), "Fine")
+    script.create(temperature=0).chat("1")
+    assert ["temperature" in heard.body for heard in model.requests] == [True, False]
+
+
+@pytest.mark.parametrize("ending", [Pause, Cut])
+def test_a_finished_reply_does_not_depend_on_how_its_connection_ends(world, model, script, provider, ending):
+    handle = model.handle
+    model.handle = lambda *request: Raw([*(b for b in handle(*request).body if b"[DONE]" not in b), ending()])
+    model.say("Whole")
+    turn = script.create().stream("1")
+    world.wait(6)
+    assert turn.outcome.done()
+    assert (turn.result()["content"], turn.result()["usage"]["outputTokens"]) == ("Whole", 3)

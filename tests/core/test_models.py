@@ -114,3 +114,16 @@ def test_a_server_that_was_down_is_asked_for_its_window_at_the_first_turn(world,
     model.say("a")
     script.create().chat("1")
     assert world.user.call("models.list")[0]["contextWindow"] == 5000
+
+
+def test_a_list_that_fails_is_asked_again_but_not_at_every_turn(world, model, script):
+    world.network.pages["https://llm.test/v1/models"] = Raw([], 429)
+    world.add_model()
+    model.window, model.otherwise = 5000, lambda _: "a"
+    windows = []
+    for seconds in (0, 0, 61):
+        world.wait(seconds)
+        script.create().chat("1")
+        world.network.pages.clear()
+        windows.append(world.user.call("models.list")[0]["contextWindow"])
+    assert windows == [128_000, 128_000, 5000]

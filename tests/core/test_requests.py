@@ -15,6 +15,8 @@ CASES = [
     ("mistral", "mistral-large", LIMIT | HIGH, {"max_tokens": 5000, "stream_options": ABSENT}),
     ("openai", "local", {"temperature": 0}, {"temperature": 0, "stream_options": {"include_usage": True}}),
     ("openai", "gpt-5.6", HIGH | {"temperature": 1}, {"reasoning_effort": "high", "temperature": ABSENT}),
+    ("openai", "gpt-6-astra", OFF | {"temperature": 1}, {"reasoning_effort": "low", "temperature": ABSENT}),
+    ("openai-responses", "o3", {"temperature": 1}, {"temperature": ABSENT}),
     ("deepseek", "deepseek-v4", OFF, {"thinking": {"type": "disabled"}}),
     ("deepseek", "deepseek-v4", {"schema": BOUNDED}, {"response_format": {"type": "json_object"}}),
     ("moonshot", "kimi", OFF, {"thinking": {"type": "disabled"}, "reasoning_effort": ABSENT}),

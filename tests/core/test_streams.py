@@ -78,6 +78,7 @@ def test_calls_are_told_apart_and_run_though_the_reason_is_stop(model, script, e
         ("\n<think>a < b</thi", "a < b</thi", ""),
         ("Hm\n</think>\nYes", "Hm\n", "Yes"),
         ("Use <think> and </think> tags", None, "Use <think> and </think> tags"),
+        ("Use <code></think></code> to close", None, "Use <code></think></code> to close"),
         ("<thin", None, "<thin"),
     ],
 )
@@ -212,3 +213,11 @@ def test_errors_in_the_other_protocols_streams(world, model, script, provider, e
     model.otherwise = lambda _: Raw(sse(event))
     with fails("api_error", words):
         script.create().chat("1")
+
+
+def test_what_a_last_chunk_repeats_is_not_taken_twice(model, script):
+    whole = {"choices": [{"delta": {}, "message": {"content": "hi"}}]}
+    model.say(chat_stream(call("a", '{"n":1}', id="1", index=0), call("a", "", id="", index=0)))
+    model.say(chat_stream(delta(content="hi"), whole))
+    reply = script.create(tools=[tool("a")]).chat("1")
+    assert (reply["content"], len(reply["toolCalls"])) == ("hi", 1)

@@ -126,8 +126,15 @@ def test_a_wrong_answer_gets_one_correcting_round(world, model, script):
     assert len(model.requests) == 4
 
 
-@pytest.mark.parametrize("schema", [{"type": "text"}, {"$ref": "https://site.test/schema.json"}])
+@pytest.mark.parametrize(
+    "schema", [{"type": "text"}, {"$ref": "https://site.test/schema.json"}, {"$ref": "#/$defs/no"}]
+)
 def test_a_bad_schema_is_refused_before_the_model_is_paid(model, script, schema):
     with fails("invalid_request", "schema"):
         script.create().chat("Go", schema=schema)
     assert model.requests == []
+
+
+def test_a_pattern_in_javascripts_own_syntax_is_left_to_the_model(model, script):
+    model.say('"é"')
+    assert script.create().chat("Go", schema={"type": "string", "pattern": r"^\p{L}+$"})["data"] == "é"

@@ -141,3 +141,10 @@ def test_python_stops_after_ten_idle_minutes_but_not_during_a_turn(world, model,
     assert not world.host.stopped
     world.wait(601)
     assert world.host.stopped
+
+
+def test_turns_that_wait_for_their_handlers_keep_no_other_turn_waiting(model, script):
+    model.say(*[Reply(calls=[Call("t")])] * 64, "Inner")
+    for _ in range(64):
+        script.create(ephemeral=True, tools=[tool("t", lambda _: NEVER)]).stream("Go")
+    assert script.create(ephemeral=True).stream("Go").text == "Inner"

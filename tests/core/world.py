@@ -236,8 +236,12 @@ class World:
             self.loop.close()
 
     def run(self, coroutine):
-        asyncio.events._set_running_loop(None)  # Pyodide's own loop always counts as running.
-        return self.loop.run_until_complete(coroutine)
+        outer = asyncio.events._get_running_loop()  # Pyodide's and Playwright's loops always count as running.
+        asyncio.events._set_running_loop(None)
+        try:
+            return self.loop.run_until_complete(coroutine)
+        finally:
+            asyncio.events._set_running_loop(outer)
 
     def wait(self, seconds):
         """Lets virtual time pass."""

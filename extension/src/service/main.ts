@@ -1,28 +1,60 @@
 // The service worker. Chrome stops it at will, so it holds no turn.
 
-import type { Command, Outcome } from "../messages";
-import { register, restore, unregister } from "./registrations";
+import { type Command, type Outcome, outcomeOf } from "../messages";
+import { answerQuestion, approvalsOf, changeApproval, questionAt, setUnattended, windowClosed } from "./approvals";
+import { notificationEnded, tabClosed } from "./desktop";
+import { GM_METHODS } from "./gm";
+import { redirectSeen } from "./hops";
+import { runMenuCommand, scriptsOfTab } from "./popup";
+import { register, restore, showWaitingUpdates, unregister } from "./registrations";
 import { relay } from "./relay";
+import { ringTabs, serve } from "./sessions";
+import { checkUpdates, registerAgainIfUpdated, setUp } from "./upkeep";
+
+const started = Promise.all([setUp(), showWaitingUpdates(), ringTabs()]).catch(console.error);
+
+async function resume(): Promise<boolean> {
+  const [allowed] = await Promise.all([restore(), started]);
+  if (allowed) void registerAgainIfUpdated();
+  return allowed;
+}
 
 /** For Python and the extension's pages. Scripts cannot reach `onMessage`. */
 const COMMANDS: Record<string, (params: never) => Promise<unknown>> = {
   "scripts.register": register,
   "scripts.unregister": unregister,
-  "scripts.restore": restore,
+  "scripts.restore": resume,
+  "scripts.ofTab": scriptsOfTab,
+  "menus.run": runMenuCommand,
+  "approvals.list": approvalsOf,
+  "approvals.change": changeApproval,
+  "questions.get": questionAt,
+  "questions.answer": answerQuestion,
+  "questions.unattended": setUnattended,
 };
 
 chrome.runtime.onMessage.addListener(({ method, params }: Command, _sender, respond: (outcome: Outcome) => void) => {
-  COMMANDS[method]?.(params as never).then(
-    (result) => respond({ result: result ?? null }),
-    (error: Error) => respond({ error: error.message }),
-  );
-  return method in COMMANDS;
+  const work = COMMANDS[method]?.(params as never);
+  if (work) void outcomeOf(work).then(respond);
+  return work !== undefined;
 });
-
 chrome.runtime.onConnect.addListener((port) => relay(port, null));
-chrome.runtime.onUserScriptConnect.addListener((port) => relay(port, port.name.split(" ")[1] ?? ""));
-chrome.action.onClicked.addListener(() => chrome.runtime.openOptionsPage());
+chrome.runtime.onUserScriptConnect.addListener((port) => {
+  const [service, secret = ""] = port.name.split(" ");
+  if (service === "gm") serve(port, secret, GM_METHODS);
+  else relay(port, secret);
+});
+chrome.webRequest.onBeforeRedirect.addListener(
+  redirectSeen,
+  { urls: ["<all_urls>"], types: ["xmlhttprequest"], tabId: chrome.tabs.TAB_ID_NONE },
+  ["responseHeaders"],
+);
+chrome.notifications.onClicked.addListener((id) => notificationEnded(id, true));
+chrome.notifications.onClosed.addListener((id) => notificationEnded(id, false));
+chrome.tabs.onRemoved.addListener(tabClosed);
+chrome.windows.onRemoved.addListener(windowClosed);
+chrome.alarms.onAlarm.addListener(checkUpdates);
 // Listening makes Chrome start this worker at those times.
-chrome.runtime.onStartup.addListener(restore);
-chrome.runtime.onInstalled.addListener(restore);
-void restore();
+chrome.runtime.onStartup.addListener(() => {});
+chrome.runtime.onInstalled.addListener(() => {});
+void resume();

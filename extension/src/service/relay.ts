@@ -2,26 +2,20 @@
 
 import { deathOf, holdForLife, OFFSCREEN_LIFELINE } from "../lifeline";
 import type { FromPython, ToPython } from "../messages";
-
-declare const self: ServiceWorkerGlobalScope;
+import { offscreenDocument } from "./offscreen";
 
 interface Relay {
   python: MessagePort;
   ports: Map<string, chrome.runtime.Port>;
 }
 
-const OFFSCREEN = chrome.runtime.getURL("offscreen.html");
 const lifeline = `service worker ${crypto.randomUUID()}`;
 const alive = holdForLife(lifeline);
 let current: Relay | undefined;
 
 async function handOver(port: MessagePort): Promise<void> {
   await alive;
-  if (!(await chrome.offscreen.hasDocument())) {
-    await chrome.offscreen.createDocument({ url: OFFSCREEN, reasons: ["WORKERS"], justification: "Runs the agent." });
-  }
-  const documents = await self.clients.matchAll({ includeUncontrolled: true });
-  const host = documents.find(({ url }) => url === OFFSCREEN);
+  const host = await offscreenDocument();
   if (!host) return;
   host.postMessage(lifeline, [port]);
   await deathOf(OFFSCREEN_LIFELINE);

@@ -1,7 +1,7 @@
 // The Python worker: boots Pyodide, then hands it the service worker's frames.
 
 import type { loadPyodide } from "pyodide";
-import { deathOf, holdForLife } from "../lifeline";
+import { deathOf, holdForLife, PYTHON_IS_RUNNING } from "../lifeline";
 import type { FromPython, ToPython } from "../messages";
 import { createHost } from "./host";
 
@@ -30,7 +30,7 @@ with zipfile.ZipFile("/packages.zip") as packages:
 sys.path.append("/packages.zip")
 `);
   const main = pyodide.pyimport("margay_runtime.browser.main");
-  await holdForLife("python"); // A predecessor may still be closing its files.
+  await holdForLife(PYTHON_IS_RUNNING); // A predecessor may still be closing its files.
   return main.start(createHost((port, frame) => relay?.postMessage([port, frame] satisfies FromPython)));
 }
 

@@ -8,6 +8,7 @@ from margay_runtime.agent.context import Context
 from margay_runtime.agent.media import mention
 from margay_runtime.errors import MargayError
 from margay_runtime.messages import Assistant, Call, Media, Result, Spoken, Text, User
+from margay_runtime.providers.draft import Draft
 from margay_runtime.providers.model import Model
 from margay_runtime.providers.request import Request
 
@@ -36,8 +37,8 @@ def older_part(context: Context, size: int, window: int) -> Sequence[Spoken]:
         if isinstance(recent[index], Result):
             continue
         if cut == len(recent):
-            # The newest step stays, unless it is a round of results that alone would fill the window.
-            if isinstance(recent[index], Assistant) and tokens.of_messages(recent[index:]) > _PIECE_SHARE * window:
+            # The newest step stays, unless it is a round of results that alone takes half the window.
+            if isinstance(recent[index], Assistant) and tokens.of_messages(recent[index:]) > window / 2:
                 break
         elif kept > _KEPT_SHARE * min(size, window):
             break
@@ -71,7 +72,7 @@ def transcript(messages: Sequence[Spoken], file_texts: Mapping[str, str]) -> str
 @dataclass(frozen=True, slots=True)
 class Summariser:
     model: Model
-    ask: Callable[[Request], Awaitable[str]]
+    ask: Callable[[Request], Awaitable[Draft]]
 
     async def summarise(self, summary: str, text: str) -> str:
         """Folds `text` into `summary` piece by piece, so a history of any length fits."""
@@ -94,7 +95,16 @@ class Summariser:
         task = f"Write the summary, in the conversation's language and at most {min(room // 2, 1000)} words."
         question = User(content=f"{earlier}<transcript>\n{piece}\n</transcript>\n\n{task}")
         limit = room if room <= _EVERY_MODELS_OUTPUT else None
-        answer = (await self.ask(Request(self.model, _INSTRUCTIONS, [question], max_tokens=limit))).strip()
-        if not answer:
-            raise MargayError("api_error", "The model's summary was empty.")
+        draft = await self.ask(Request(self.model, _INSTRUCTIONS, [question], max_tokens=limit))
+        if _is_crowded_out(draft):
+            draft = await self.ask(Request(self.model, _INSTRUCTIONS, [question], thinking="off"))
+        answer = draft.text_of("text").strip()
+        if not answer or draft.finish == "refusal" or _is_crowded_out(draft):
+            raise MargayError("api_error", "The model gave no summary.")
         return answer
+
+
+def _is_crowded_out(draft: Draft) -> bool:
+    """Cut off with most of its room spent on thinking. A summary that merely runs long is still of use."""
+    spent = max(draft.usage.output_tokens, tokens.of_text(draft.text_of("thinking")))
+    return draft.finish == "length" and tokens.of_text(draft.text_of("text")) <= spent / 3

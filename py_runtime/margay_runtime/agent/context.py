@@ -11,6 +11,7 @@ from margay_runtime.providers.client import without_state
 from margay_runtime.providers.model import Model
 
 OUTCOME_UNKNOWN = "Error: this tool was interrupted while it ran, so its outcome is unknown. It was not run again."
+_WITHHELD = "The tool ran, but its result is left out because the provider refused it."
 _SUMMARY_HEADING = "Summary of the earlier part of this conversation:"
 
 
@@ -49,6 +50,7 @@ def context_of(log: Sequence[Message], model: Model) -> Context:
     waiting: list[Call] = []
     results: dict[str, Result] = {}
     measured: Assistant | None = None
+    refused = False
 
     def answer_calls() -> None:
         for call in waiting:
@@ -70,8 +72,10 @@ def context_of(log: Sequence[Message], model: Model) -> Context:
         elif isinstance(message, User):
             recent.append(message)
         elif message.rejected:
-            _withdraw(recent)
-        elif (message.error is None or message.text.strip()) and (recent or summary):
+            _withdraw(recent, again=refused)
+            refused = True
+        elif _is_worth_sending(message) and (recent or summary):
+            refused = False
             own = message.origin == origin and position[message.id] >= voided
             recent.append(message if own else without_state(message))
             waiting += message.calls
@@ -81,15 +85,21 @@ def context_of(log: Sequence[Message], model: Model) -> Context:
     return Context(summary, recent, measured)
 
 
-def _withdraw(recent: list[Spoken]) -> None:
-    """Takes back what a provider refused, which would otherwise fail every later request too."""
-    if recent and isinstance(recent[-1], User):
+def _is_worth_sending(reply: Assistant) -> bool:
+    return reply.error is None or (bool(reply.text.strip()) and reply.error_code != "invalid_output")
+
+
+def _withdraw(recent: list[Spoken], *, again: bool) -> None:
+    """Takes back what a provider has never accepted, which might fail every later request too.
+
+    A result's text is dear, since its tool will not run again, so it goes only at the second refusal in a row.
+    """
+    while recent and isinstance(recent[-1], User):
         recent.pop()
-        return
     for index in reversed(range(len(recent))):
         if not isinstance(result := recent[index], Result):
             break
-        recent[index] = replace(result, attachments=[])
+        recent[index] = replace(result, attachments=[], text=_WITHHELD if again else result.text)
 
 
 def _within_window(result: Result, window: int) -> Result:

@@ -28,6 +28,8 @@ def true_type(data: bytes, declared: str) -> str:
     declared = declared.partition(";")[0].strip().lower()
     # Some signatures are two letters, with which a text may begin; UTF-16's mark looks like MP3.
     sniffed = None if _TEXTUAL.search(declared) else filetype.guess_mime(data[:8192])
+    if sniffed and sniffed != PDF and re.fullmatch(r"[^\0-\x08\ufffd]*.?", data[:256].decode(errors="replace")):
+        sniffed = None
     if declared.startswith("audio/") and sniffed and sniffed.startswith("video/"):
         sniffed = None
     mime_type = sniffed or declared

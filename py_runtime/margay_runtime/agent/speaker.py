@@ -10,11 +10,11 @@ from typing import Protocol
 from msgspec import structs
 
 from margay_runtime import jsontext
-from margay_runtime.agent import compaction, tokens
+from margay_runtime.agent import compaction, tokens, validation
 from margay_runtime.agent.context import Context, context_of
 from margay_runtime.agent.media import Files, Renderer
 from margay_runtime.errors import MargayError
-from margay_runtime.messages import Assistant, Checkpoint, Part, Summary, Usage
+from margay_runtime.messages import Assistant, Checkpoint, Part, Spoken, Summary, Usage, User
 from margay_runtime.models import Models
 from margay_runtime.platform import Platform
 from margay_runtime.providers.client import Audience, ModelCall
@@ -46,6 +46,7 @@ class Speaker:
     files: Files
     listener: Listener
     template: Request  # All of a request but its messages.
+    slots: asyncio.Semaphore  # Not held while tools run, since their handlers may wait for other turns.
     usage: Usage = field(default_factory=Usage)  # Of the whole turn, summaries included.
     call: ModelCall | None = None  # Set while a reply is arriving, and after it has failed.
     _may_compact: bool = True
@@ -55,6 +56,12 @@ class Speaker:
         return self.call.draft if self.call else None
 
     async def reply(self) -> Assistant:
+        if self.slots.locked():
+            self.listener.status({"type": "queued", "ahead": 0})
+        async with self.slots:
+            return await self._reply()
+
+    async def _reply(self) -> Assistant:
         context = self._context()
         if self._may_compact and self._size(context) > compaction.THRESHOLD * self.template.model.window:
             await self._compact_if_possible(context)
@@ -62,7 +69,7 @@ class Speaker:
         try:
             return await self._ask(context)
         except MargayError as error:
-            if error.code != "context_too_large" or (self.draft and self.draft.pieces):
+            if error.code != "context_too_large" or (self.draft and any(p.chunks for p in self.draft.pieces)):
                 raise
             await self._make_room(error)
         return await self._ask(self._context())
@@ -75,7 +82,7 @@ class Speaker:
 
     async def _ask(self, context: Context) -> Assistant:
         model, started = self.template.model, time.monotonic()
-        prepared = await self.services.renderer.prepare(context.messages, self.files, model)
+        prepared = await self.services.renderer.prepare(self._with_schema(context.messages), self.files, model)
         binding = digest(jsontext.dumps([self.template.system, self.template.tools, context.summary]))[:12]
         request = replace(self.template, messages=prepared.messages, payloads=prepared.payloads, binding=binding)
         call = self.call = ModelCall(self.services.platform, request, self.listener)
@@ -94,6 +101,13 @@ class Speaker:
         self.usage += draft.usage
         self.call = None
         return reply
+
+    def _with_schema(self, messages: list[Spoken]) -> list[Spoken]:
+        """The message that stated the turn's schema may have been summarised since."""
+        schema, first = self.template.schema, messages[0]
+        if schema is None or not isinstance(first, User) or any(isinstance(m, User) and m.note for m in messages):
+            return messages
+        return [structs.replace(first, note=validation.instruction(schema)), *messages[1:]]
 
     async def _with_checkpoints(self, call: ModelCall) -> Draft:
         unsaved: list[Delta] = []
@@ -130,7 +144,7 @@ class Speaker:
 
     async def _compact_if_possible(self, context: Context) -> None:
         try:
-            await self._compact(context)
+            await self._compact(context, self.template.model.window)
         except MargayError as error:  # There is still room, so the turn goes on.
             self._may_compact = False
             self.listener.warn(f"The history could not be summarised, and is sent whole. {error.message}")
@@ -139,29 +153,30 @@ class Speaker:
         """The provider knows better than the configured window."""
         model = await self.services.models.informed(self.template.model, again=True)
         self.template = replace(self.template, model=model)
+        context = self._context()
         try:
-            compacted = await self._compact(self._context())
+            compacted = await self._compact(context, min(model.window, self._size(context)))
         except MargayError as error:
             overflow.message += f" A summary failed too: {error.message}"
             raise overflow from None
         if not compacted:
             raise overflow
 
-    async def _compact(self, context: Context) -> bool:
+    async def _compact(self, context: Context, window: int) -> bool:
         model, size = self.template.model, self._size(context)
-        older = compaction.older_part(context, size, model.window)
+        older = compaction.older_part(context, size, window)
         if not older:
             return False
         self.listener.status({"type": "compacting", "tokens": size, "contextWindow": model.window})
         texts = await self.services.renderer.texts(older, self.files)
         spent = Usage()
 
-        async def ask(request: Request) -> str:
+        async def ask(request: Request) -> Draft:
             nonlocal spent
             draft = await ModelCall(self.services.platform, request, self.listener).run()
             spent += draft.usage
             self.usage += draft.usage
-            return "" if draft.finish == "refusal" else draft.text_of("text")
+            return draft
 
         earlier = context.summary.text if context.summary else ""
         text = await compaction.Summariser(model, ask).summarise(earlier, compaction.transcript(older, texts))

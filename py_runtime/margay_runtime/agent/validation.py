@@ -1,6 +1,7 @@
 """Checking values against the JSON Schemas that scripts give."""
 
 import re
+from copy import deepcopy
 from typing import Any
 
 from margay_runtime import jsontext
@@ -18,13 +19,26 @@ class BadSchemaError(Exception):
 def _validator(schema: JsonObject) -> Any:
     import jsonschema  # noqa: PLC0415 - slow to import, and a plain chat does not need it
 
-    if any(isinstance(ref := node.get("$ref"), str) and not ref.startswith("#") for node in schemas.nodes(schema)):
-        raise BadSchemaError("$ref may point only inside the schema")
+    schema = deepcopy(schema)
+    for node in schemas.nodes(schema):
+        if isinstance(ref := node.get("$ref"), str) and not ref.startswith("#"):
+            raise BadSchemaError("$ref may point only inside the schema")
+        if isinstance(pattern := node.get("pattern"), str) and not _python_reads(pattern):
+            del node["pattern"]
     has_tuples = any(isinstance(node.get("items"), list) for node in schemas.nodes(schema))
     default = jsonschema.Draft7Validator if has_tuples else jsonschema.Draft202012Validator
     resolver = jsonschema.RefResolver.from_schema(schema)
     resolver.resolve_remote = _refuse_remote
     return jsonschema.validators.validator_for(schema, default)(schema, resolver=resolver)
+
+
+def _python_reads(pattern: str) -> bool:
+    """A pattern in JavaScript's own syntax, such as \\p{L}, is left to the model."""
+    try:
+        re.compile(pattern)
+    except re.error:
+        return False
+    return True
 
 
 def _refuse_remote(uri: str) -> None:
@@ -33,7 +47,10 @@ def _refuse_remote(uri: str) -> None:
 
 def check_schema(schema: JsonObject) -> None:
     try:
-        _validator(schema).check_schema(schema)
+        validator = _validator(schema)
+        validator.check_schema(validator.schema)
+        for reference in filter(None, (node.get("$ref") for node in schemas.nodes(schema))):
+            validator.resolver.resolve(reference)
     except Exception as error:  # A malformed schema can raise nearly anything.
         raise BadSchemaError(getattr(error, "message", None) or str(error)) from None
 

@@ -10,10 +10,19 @@ from margay_runtime.conversations.shelf import Shelf
 from margay_runtime.errors import MargayError
 from margay_runtime.messages import new_id
 from margay_runtime.platform import Disk
+from margay_runtime.scripts.grants import CONVERSATION
 from margay_runtime.scripts.registry import Registry
-from margay_runtime.storage.layout import digest
+from margay_runtime.scripts.script import Script
+from margay_runtime.storage.layout import OWNERS, digest
 
-CONVERSATION_GRANT = "CAT.agent.conversation"
+
+def owner_of(script: Script, site: str) -> str:
+    """A site can act in the name of a script in the page's world, so such a script has a shelf for each site."""
+    return f"{script.id}-{digest(site)}" if script.reach.in_page else script.id
+
+
+def script_of(owner: str) -> str:
+    return owner.partition("-")[0]
 
 
 class _Copy(Struct):
@@ -32,20 +41,32 @@ class Access:
         self._disk = disk
         self._registry = registry
         self._shelves: dict[str, Shelf] = {}
+        registry.on_installed.append(self._reshelve)
 
     def shelf_of(self, owner: str) -> Shelf:
         if owner not in self._shelves:
             self._shelves[owner] = Shelf(self._disk, owner)
         return self._shelves[owner]
 
-    @property
-    def busy(self) -> bool:
-        return any(shelf.busy for shelf in self._shelves.values())
+    def busy_conversations(self) -> list[tuple[str, Conversation]]:
+        """Each with its owner."""
+        return [(owner, conversation) for owner, shelf in self._shelves.items() for conversation in shelf.busy]
+
+    async def _reshelve(self, script: Script) -> None:
+        """A script's conversations follow it into or out of the page's world."""
+        for owner in await self._disk.names(OWNERS):
+            if script_of(owner) != script.id or (owner != script.id) == script.reach.in_page:
+                continue
+            shelf = self.shelf_of(owner)
+            for row in await shelf.index.rows():
+                conversation = await shelf.find(row.id)
+                if conversation and await self.shelf_of(owner_of(script, row.site)).adopt(conversation):
+                    await shelf.delete(conversation)
 
     def shelf(self, call: Call) -> Shelf:
         """The caller's own conversations. Checked on every call, as a script can be removed while its page is open."""
-        script = self._registry.authorise(call.peer.script_id, CONVERSATION_GRANT, call.peer.sender.url)
-        return self.shelf_of(script.id)
+        sender = call.peer.sender
+        return self.shelf_of(owner_of(self._registry.authorise(sender.secret, CONVERSATION, sender.url), sender.site))
 
     def mirror(self, call: Call, handle: str | None = None) -> Mirror:
         peer, shelf, name = call.peer, self.shelf(call), handle or new_id()

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import msgspec
 
 from margay_runtime import jsontext
-from margay_runtime.api.access import Access
+from margay_runtime.api.access import Access, script_of
 from margay_runtime.api.peer import Call
 from margay_runtime.conversations import views
 from margay_runtime.conversations.conversation import Conversation, gone
@@ -61,21 +61,26 @@ class ManageApi:
     async def set_default_model(self, call: Call) -> None:
         await self.models.set_default(call.argument("id", str))
 
-    async def list_scripts(self, _call: Call) -> list[JsonObject]:
-        return [script.public() for script in self.registry.all]
+    async def list_turns(self, _call: Call) -> list[JsonObject]:
+        return [
+            {"id": turn.id, "title": conversation.info()["title"], "script": self._script_name(owner)}
+            for owner, conversation in self.access.busy_conversations()
+            for turn in conversation.turns
+        ]
 
-    async def install_script(self, call: Call) -> JsonObject:
-        return (
-            await self.registry.install(call.argument("source", str), watched=call.params.get("watched") is True)
-        ).public()
+    async def stop_turn(self, call: Call) -> None:
+        for _, conversation in self.access.busy_conversations():
+            for turn in conversation.turns:
+                if turn.id == call.argument("id", str):
+                    turn.cancel()
 
-    async def remove_script(self, call: Call) -> None:
-        await self.registry.remove(call.argument("id", str))
+    def _script_name(self, owner: str) -> str | None:
+        script = self.registry.find(script_of(owner))
+        return script.header.name if script else None
 
     async def list_conversations(self, _call: Call) -> list[JsonObject]:
-        names = {script.id: script.header.name for script in self.registry.all}
         rows = [
-            msgspec.to_builtins(row) | {"owner": owner, "script": names.get(owner)}
+            msgspec.to_builtins(row) | {"owner": owner, "script": self._script_name(owner)}
             for owner in await self.disk.names(layout.OWNERS)
             for row in await self.access.shelf_of(owner).index.rows()
         ]

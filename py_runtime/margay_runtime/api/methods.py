@@ -9,6 +9,7 @@ from margay_runtime.api.chat_api import ChatApi
 from margay_runtime.api.conversation_api import ConversationApi
 from margay_runtime.api.manage_api import ManageApi
 from margay_runtime.api.peer import Method
+from margay_runtime.api.scripts_api import ScriptsApi
 from margay_runtime.models import Models
 from margay_runtime.platform import Platform
 from margay_runtime.scripts.registry import Registry
@@ -32,6 +33,7 @@ async def open_profile(platform: Platform) -> Methods:
     chat = ChatApi(Services(platform, models, Renderer(platform.browser)), access)
     conversations = ConversationApi(models, access)
     manage = ManageApi(platform.disk, models, registry, access)
+    scripts = ScriptsApi(platform.http, registry)
     for_scripts: dict[str, Method] = {
         "conversation.create": conversations.create,
         "conversation.get": conversations.get,
@@ -52,9 +54,15 @@ async def open_profile(platform: Platform) -> Methods:
         "models.add": manage.add_model,
         "models.remove": manage.remove_model,
         "models.setDefault": manage.set_default_model,
-        "scripts.list": manage.list_scripts,
-        "scripts.install": manage.install_script,
-        "scripts.remove": manage.remove_script,
+        "scripts.list": scripts.list_all,
+        "scripts.review": scripts.review,
+        "scripts.install": scripts.install,
+        "scripts.switch": scripts.switch,
+        "scripts.remove": scripts.remove,
+        "scripts.update": scripts.update,
+        "scripts.registerAgain": scripts.register_again,
+        "turns.list": manage.list_turns,
+        "turns.stop": manage.stop_turn,
         "conversations.list": manage.list_conversations,
         "conversations.read": manage.read_conversation,
         "conversations.delete": manage.delete_conversation,

@@ -31,7 +31,9 @@ class Sender(Struct, rename="camel", frozen=True):
 
     @property
     def site(self) -> str:
-        return urlsplit(self.url).netloc
+        """Not `origin`, which is the same "null" for the sandboxed frames of all sites."""
+        url = urlsplit(self.url)
+        return f"{url.scheme}://{url.netloc}"
 
 
 class PeerGoneError(Exception):

@@ -20,6 +20,8 @@ SendCopy = Callable[[bool, bytes, dict[str, bytes]], None]
 
 
 class Cancellable(Protocol):
+    id: str
+
     def cancel(self) -> None: ...
 
 

@@ -36,8 +36,8 @@ class Shelf:
         self._opening = asyncio.Lock()
 
     @property
-    def busy(self) -> bool:
-        return any(conversation.turns for conversation in list(self._open.values()))
+    def busy(self) -> set[Conversation]:
+        return {conversation for conversation in list(self._open.values()) if conversation.turns}
 
     def in_memory(self, key: str) -> Conversation | None:
         conversation = self._open.get(key)
@@ -129,6 +129,16 @@ class Shelf:
             raise
         conversation.mirror = None
         self._keep(conversation.key, conversation)
+
+    async def adopt(self, source: Conversation) -> bool:
+        """Copies another shelf's conversation, unless its id is taken here or a copy would lose damaged lines."""
+        async with source.silenced(), self._opening:
+            if source.damage or await self._load(source.log.settings.id):
+                return False
+            log = Log(self._journal(source.key), source.log.settings, source.log.entries)
+            blobs = {attachment_id: await source.read(attachment_id) for attachment_id in log.attachments}
+            await self._persist(Conversation(log, self.files, self.index), blobs)
+        return True
 
     async def fork(self, source: Conversation, message_id: str | None, mirror: Mirror) -> Conversation:
         """Ephemeral if its source is."""

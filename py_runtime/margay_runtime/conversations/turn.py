@@ -16,7 +16,7 @@ from margay_runtime.conversations.feed import Feed
 from margay_runtime.conversations.options import Block, ChatOptions, TextBlock
 from margay_runtime.errors import MargayError, aborted, invalid, presentable
 from margay_runtime.jsontext import JsonObject, present
-from margay_runtime.messages import Checkpoint, Media, Text, User
+from margay_runtime.messages import Checkpoint, Media, Text, User, new_id
 from margay_runtime.providers.model import Model
 from margay_runtime.providers.request import Request
 
@@ -35,6 +35,7 @@ class Turn:
     def __init__(
         self, services: Services, conversation: Conversation, slots: asyncio.Semaphore, question: Question, feed: Feed
     ) -> None:
+        self.id = new_id()
         self.feed = feed
         self._services = services
         self._conversation = conversation
@@ -69,12 +70,12 @@ class Turn:
 
     async def _wait_and_run(self, slots: asyncio.Semaphore) -> JsonObject:
         conversation = self._conversation
-        if conversation.floor.locked() or slots.locked():
+        if conversation.floor.locked():
             self.feed.status({"type": "queued", "ahead": conversation.turns.index(self)})
-        async with conversation.floor, slots:
+        async with conversation.floor:
             conversation.check_exists()
             started = time.monotonic()
-            agent = await self._begin()
+            agent = await self._begin(slots)
             try:
                 reply, data = await agent.answer()
             except BaseException as failure:
@@ -88,7 +89,7 @@ class Turn:
         result |= {"finishReason": reply.finish, "durationMs": round((time.monotonic() - started) * 1000)}
         return result if self._question.options.schema is None else result | {"data": data}
 
-    async def _begin(self) -> Agent:
+    async def _begin(self, slots: asyncio.Semaphore) -> Agent:
         """Checks all that can be checked, and only then stores the user's message."""
         conversation, log, models = self._conversation, self._conversation.log, self._services.models
         options = self._question.options
@@ -111,7 +112,7 @@ class Turn:
         note = "" if options.schema is None else validation.instruction(options.schema)
         await log.say(User(content=content, note=note))
         self.feed.tell({"type": "info", "info": conversation.info()})
-        self._speaker = Speaker(self._services, log, conversation, self.feed, template)
+        self._speaker = Speaker(self._services, log, conversation, self.feed, template, slots)
         return Agent(log, self._speaker, toolbox, self.feed, settings.max_iterations)
 
     async def _admitted(self, model: Model) -> str | list[Text | Media]:

@@ -20,6 +20,7 @@ from margay_runtime.providers.request import Request
 RETRIES = 3
 _FIRST_WAIT = 0.5
 _LONGEST_WAIT = 60
+_TRAILING_SECONDS = 5
 _ERROR_BYTES = 1 << 16
 _SHORTEST_SECRET = 8  # Local servers take keys like "x", which would blank out ordinary words.
 
@@ -33,6 +34,15 @@ async def read_body(response: HttpResponse, limit: int) -> bytes:
     while len(body) < limit and (chunk := await response.read()):
         body += chunk
     return bytes(body)
+
+
+async def _trailing(response: HttpResponse) -> bytes:
+    """After the finish reason only usage can follow, so a stalled or broken connection costs no reply."""
+    try:
+        async with asyncio.timeout(_TRAILING_SECONDS):
+            return await response.read()
+    except (TimeoutError, NetworkError):
+        return b""
 
 
 def without_state(message: Spoken) -> Spoken:
@@ -49,6 +59,8 @@ def _remedied(request: Request, remedy: Remedy | None) -> Request:
             return replace(request, messages=[without_state(message) for message in request.messages])
         case "schema":
             return replace(request, schema=None)
+        case "temperature":
+            return replace(request, temperature=None)
         case "usage":
             return replace(request, asks_for_usage=False)
     return request
@@ -130,7 +142,7 @@ class ModelCall:
         reply = stream.ReplyStream(self.request, draft)
         clock, limit = asyncio.get_running_loop().time, self.request.model.idle_timeout
         try:
-            while not reply.closed and (chunk := await response.read()):
+            while not reply.closed and (chunk := await (_trailing(response) if draft.finish else response.read())):
                 # Pyodide keeps a cancelled timer until it is due, so set few.
                 if (silence.when() or 0) < clock() + limit:
                     silence.reschedule(clock() + limit * 1.05)

@@ -9,7 +9,7 @@ from margay_runtime import jsontext
 from margay_runtime.errors import ErrorCode, MargayError
 
 # What may be left out of a refused request so that it passes.
-Remedy = Literal["state", "schema", "usage"]
+Remedy = Literal["state", "schema", "usage", "temperature"]
 
 _TOO_LONG = re.compile(
     "context_length_exceeded|exceeds the context window|maximum context length|prompt is too long"
@@ -27,6 +27,7 @@ _REMEDIES: dict[Remedy, re.Pattern[str]] = {
     "state": re.compile(r"invalid .?signature|thought.signature|invalid_encrypted_content|encrypted content"),
     "schema": re.compile(r"response_format|output_config\.format|text\.format|response_?json_?schema|json_schema"),
     "usage": re.compile("stream_options"),
+    "temperature": re.compile("unsupported.{0,20}temperature|temperature.{0,30}(not support|deprecated)"),
 }
 # An error inside a 200 stream has no status, but its type tells which it would have had.
 _STATUS_OF_TYPE = {
@@ -127,7 +128,7 @@ def classify(status: int | None, headers: Mapping[str, str], body: str) -> Provi
         return ProviderError("rate_limit", f"The request is over the rate limit: {quoted}", blames_request=True)
     if _TOO_LONG.search(evidence) or status == 413:
         return too_long(quoted)
-    if status == 403 and re.search("moderation|flagged", evidence):
+    if status == 403 and re.search("moderation|flagged|country|region", evidence):
         return ProviderError("api_error", f"The provider refused the request: {quoted}", blames_request=True)
     if status in (401, 403) or _BAD_KEY.search(evidence):
         return ProviderError("auth", f"The provider refused the key: {quoted} Check it on Margay's Models page.")

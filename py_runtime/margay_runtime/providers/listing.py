@@ -103,7 +103,7 @@ class _Lookup:
 
     async def _get(self, url: str) -> JsonObject:
         with closing(await self.http.send(HttpRequest(url, self.model.headers()))) as response:
-            if response.status == 503:
-                raise NetworkError("still starting")
+            if response.status in (401, 408, 429, 500, 502, 503, 504, 529):
+                raise NetworkError("it may answer later")
             page: JsonObject = jsontext.loads(await read_body(response, 16 * MB)) if response.status == 200 else {}
             return page

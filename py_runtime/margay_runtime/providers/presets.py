@@ -43,7 +43,7 @@ class Preset:
     asks_for_usage: bool = True
     thinking: Switches = field(default_factory=lambda: _EFFORT)
     thinking_excludes_sampling: bool = False
-    least_effort: str = "none"  # What "off" means in the Responses API.
+    least_effort: str = "none"  # Some models cannot stop reasoning.
     # "field": under the name that it came in. "required": on every assistant message.
     # "current": only within the running turn. "parts": inside the content.
     thinking_back: Literal["field", "required", "current", "parts", "never"] = "field"
@@ -66,8 +66,9 @@ class Preset:
     by_model: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)  # Regex -> changed fields.
 
 
-_OPENAI_REASONING = {
-    r"(^|/)(o\d|gpt-[5-9])": {"limit_field": "max_completion_tokens", "thinking_excludes_sampling": True}
+_OPENAI_REASONING: dict[str, JsonObject] = {
+    r"(^|/)(o\d|gpt-[5-9])": {"limit_field": "max_completion_tokens", "thinking_excludes_sampling": True},
+    r"(^|/)(o\d|gpt-6)": {"least_effort": "low", "thinking": _switches({"reasoning_effort": "low"}, {}, effort=True)},
 }
 _R1 = {r"deepseek-r1": {"thinking_back": "current"}}
 
@@ -81,7 +82,7 @@ PRESETS: dict[str, Preset] = {
         call_id=r"[\w-]{1,64}",
         pdf="file",
         audio=None,
-        by_model=_OPENAI_REASONING | {r"^(o\d|gpt-6)": {"least_effort": "low"}},
+        by_model=_OPENAI_REASONING,
     ),
     "openai": Preset(
         "OpenAI-compatible (Chat Completions)",

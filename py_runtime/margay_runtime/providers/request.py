@@ -60,7 +60,9 @@ class Request:
     @property
     def sampling(self) -> float | None:
         """The temperature, where the model takes one."""
-        return None if self.thinks and self.model.preset.thinking_excludes_sampling else self.temperature
+        preset = self.model.preset
+        reasons = self.thinks or preset.least_effort != "none"
+        return None if reasons and preset.thinking_excludes_sampling else self.temperature
 
     def grouped(self) -> Iterator[tuple[Spoken, list[Result]]]:
         """Each user or assistant message, with the results that answer it."""

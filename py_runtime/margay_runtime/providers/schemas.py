@@ -42,6 +42,8 @@ def object_root(schema: JsonObject) -> JsonObject:
         for branch in schema[key] if isinstance(schema.get(key), list) else ():
             if isinstance(branch, dict) and isinstance(branch.get("properties"), dict):
                 properties |= branch["properties"]
+                if key == "allOf" and isinstance(branch.get("required"), list):
+                    root["required"] = [*(root.get("required") or ()), *branch["required"]]
     own = root.get("properties")
     return root | {"type": "object", "properties": properties | (own if isinstance(own, dict) else {})}
 

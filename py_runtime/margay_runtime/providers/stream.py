@@ -22,6 +22,7 @@ _WIRES: dict[ProtocolName, Wire] = {
 }
 _HALF_EMOJI_AT_END = re.compile(rb'(?<!\\)\\ud[89ab][0-9a-f]{2}(?=")', re.IGNORECASE)
 _HALF_EMOJI_AT_START = re.compile(rb'(?<=")(?=\\ud[c-f])', re.IGNORECASE)
+_LAST_EVENTS = ("message_stop", "response.completed", "response.incomplete")
 _KEPT_BYTES = 1 << 20
 
 
@@ -106,6 +107,7 @@ class ReplyStream:
         if event.get("error") or event.get("type") == "error" or event.get("object") == "error":
             raise in_stream(event)
         self._reader.event(event)
+        self.closed = self.closed or event.get("type") in _LAST_EVENTS
 
     def _whole_body(self, body: str) -> None:
         """Some gateways answer 200 with one JSON document: an error, or the whole reply."""

@@ -4,6 +4,7 @@ import re
 
 from msgspec import Struct
 
+from margay_runtime import limits
 from margay_runtime.errors import invalid
 
 _LINE_BREAK = re.compile(r"\r\n|[\r\n]")
@@ -16,6 +17,7 @@ class Header(Struct, frozen=True):
     """Every key, unknown ones too, with its values in order."""
 
     keys: dict[str, list[str]]
+    text: str
 
     def all(self, key: str) -> list[str]:
         return [value for value in self.keys.get(key, ()) if value]
@@ -27,12 +29,33 @@ class Header(Struct, frozen=True):
     def name(self) -> str:
         return self.first("name", *(key for key in self.keys if key.startswith("name:")))
 
+    def words(self, key: str) -> list[str]:
+        """For keys whose value is one word, which a comment may follow."""
+        return list(dict.fromkeys(value.split()[0] for value in self.all(key)))
+
+    def word(self, key: str) -> str:
+        return next(iter(self.words(key)), "")
+
+    def translations(self, key: str) -> dict[str, str]:
+        """By language in lower case, with the plain key's under the empty one."""
+        localised = (name for name in self.keys if name.partition(":")[0] == key and self.first(name))
+        return {name.partition(":")[2].lower().replace("_", "-"): self.first(name) for name in localised}
+
     @property
-    def grants(self) -> list[str]:
-        return list(dict.fromkeys(value.split()[0] for value in self.all("grant")))
+    def identity(self) -> tuple[str, str]:
+        return self.first("namespace"), self.name
+
+
+def source_of(data: bytes, name: str) -> str:
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise invalid(f"{name} is not UTF-8 text. Save it as UTF-8.") from None
 
 
 def parse_header(source: str) -> Header:
+    if len(source.encode()) > limits.SCRIPT_BYTES:
+        raise limits.too_large("The script", limits.SCRIPT_BYTES)
     if (opening := _OPENING.search(source)) is None:
         raise invalid(f"This is not a userscript: {_what_it_is(source)}")
     if (closing := _CLOSING.search(source, opening.end())) is None:
@@ -41,7 +64,7 @@ def parse_header(source: str) -> Header:
     for line in _LINE_BREAK.split(source[opening.end() : closing.start()]):
         if entry := _ENTRY.match(line):
             keys.setdefault(entry[1], []).append(entry[2].strip())
-    header = Header(keys)
+    header = Header(keys, source[opening.start() : closing.end()].strip())
     if not header.name:
         raise invalid('The script has no name. Add a line like "// @name My script" to its header.')
     return header
@@ -52,6 +75,8 @@ def _what_it_is(source: str) -> str:
         return "it is empty."
     if "\0" in source[:1000]:
         return "it is not UTF-8 text. Save it as UTF-8."
+    if source.lstrip().startswith("{\\rtf"):
+        return "it is rich text. Save it as plain text."
     if source.lstrip().startswith("<"):
         return "it is a web page. Use the link to the raw file."
     return 'it has no header. Start it with @name and @match between "// ==UserScript==" and "// ==/UserScript==".'

@@ -1,33 +1,119 @@
-"""Match patterns."""
+"""`@match`, `@include` and `@exclude`, compiled for Chrome, which filters, and for the shim, which decides."""
 
 import re
-from dataclasses import dataclass
-from urllib.parse import urlsplit
+from dataclasses import dataclass, field
+from urllib.parse import quote
 
-_MATCH = re.compile(r"(\*|https?|file)://(\*|(?:\*\.)?[^/*:]*|\[[^\]]*\])(?::(\d+|\*))?(/.*)")
-_DEFAULT_PORTS = {"http": 80, "https": 443}
+_PARTS = re.compile(
+    r"(?P<scheme>[a-z*]+)://(?P<host>\[[^\]]*\]|[^/:?#]*)(?::(?P<port>\d+|\*))?(?P<path>[/?#].*)?", re.I
+)
+_SCHEMES = {
+    "*": ("http", "https"),
+    "http*": ("http", "https"),
+    "http": ("http",),
+    "https": ("https",),
+    "file": ("file",),
+}
+_DEFAULT_PORTS = {"http": "80", "https": "443"}
+_ANY_TLD = re.compile(r"(?<=[a-z0-9])\.(tld|\*)$")
+_TLD = r"\.(?:(?:ac|co|com|edu|gov|ne|net|or|org)\.[a-z]{2}|[a-z]{2,})"
+_EVERYWHERE = ["http://*/*", "https://*/*", "file:///*"]
 
 
 @dataclass(frozen=True, slots=True)
-class Pattern:
-    scheme: str
-    host: str
-    port: str | None
+class Rule:
+    text: str
+    regex: str  # For JavaScript, which ignores case and tests the whole address.
+    matches: list[str] = field(default_factory=list)
+    globs: list[str] = field(default_factory=list)
+    exact: bool = False  # Chrome's filters take in no address that the regex does not.
+    site: str = "^"  # A regex for the start of an address. A page can change the rest.
+    sample: str | None = None
 
-    def covers_site(self, url: str) -> bool:
-        """The path is left out, since a page can change its own."""
-        parts = urlsplit(url)
-        host = parts.hostname or ""
-        return (
-            parts.scheme in (("http", "https") if self.scheme == "*" else (self.scheme,))
-            and (self.host in ("*", host, f"*.{host}") or (self.host[:2] == "*." and host.endswith(self.host[1:])))
-            and self.port in (None, "*", str(parts.port or _DEFAULT_PORTS.get(parts.scheme)))
-        )
+    def covers(self, other: "Rule") -> bool:
+        """False where it cannot be told."""
+        if self.regex == other.regex:
+            return True
+        addresses = [match.replace("*", "\uffff") for match in other.matches]
+        return self.exact and bool(addresses) and all(re.search(self.regex, url, re.I) for url in addresses)
 
 
-def parse_match(text: str) -> list[Pattern]:
-    """Empty if it is no match pattern."""
-    if text == "<all_urls>":
-        return [Pattern("*", "*", None), Pattern("file", "*", None)]
-    found = _MATCH.fullmatch(text)
-    return [Pattern(found[1], found[2].strip("[]").lower(), found[3])] if found else []
+def _wildcards(text: str, anything: str) -> str:
+    return anything.join(re.sub(r"[.?+^$|\\()\[\]{}]", r"\\\g<0>", piece) for piece in text.split("*"))
+
+
+def _as_in_an_address(text: str) -> str:
+    return quote(text, safe="!#$%&'()*+,/:;=?@[]|^")
+
+
+def _from_parts(text: str, parts: re.Match[str], *, ignores_query: bool) -> Rule | None:
+    schemes, port = _SCHEMES.get(parts["scheme"].lower()), (parts["port"] or "*").lstrip("0")
+    try:
+        host = parts["host"].lower().encode("idna").decode()
+    except UnicodeError:
+        return None
+    if schemes == ("file",):
+        host, port = "", "*"
+    elif not schemes or not re.fullmatch(r"[\w*-]+(\.[\w*-]+)*|\[[\da-f:]+\]", host) or not _is_port(port):
+        return None
+    path = _as_in_an_address("/" + (parts["path"] or "*").removeprefix("/"))
+
+    name, any_tld = _ANY_TLD.subn("", host)
+    subdomains, bare = name.startswith("*."), name.removeprefix("*.")
+    host_regex = r"(?:[^/:]+\.)?" * subdomains + _wildcards(bare, "[^/]*" if host == "*" else "[^/:]*") + _TLD * any_tld
+    port_regex = r"(?::\d+)?" if port == "*" else f"(?::{port}){'?' * (port in map(_DEFAULT_PORTS.get, schemes))}"
+    site = f"^(?:{'|'.join(schemes)})://{host_regex}{port_regex}"
+    regex = site + _wildcards(path, ".*") + ("(?:[?#].*)?$" if ignores_query else "(?:#.*)?$")
+
+    address = (host if host == "*" else bare + ".com" * any_tld).replace("*", "localhost" if host == "*" else "www")
+    ending = "" if port in ("*", _DEFAULT_PORTS.get(schemes[-1])) else f":{port}"
+    sample = f"{'http' if host == '*' and len(schemes) > 1 else schemes[-1]}://{address}{ending}{path.replace('*', '')}"
+    if any_tld or (host != "*" and "*" in bare):  # Chrome's patterns have no wildcard inside a host.
+        return Rule(text, regex, globs=[f"*://*{bare}*"], site=f"{site}/", sample=sample)
+    path, fragment, _ = path.partition("#")
+    paths = [path, f"{path}{'*' if '?' in path else '?*'}"] if ignores_query and path[-1] != "*" else [path]
+    authority = host if port == "*" else f"{host}:{port}"
+    matches = [f"{scheme}://{authority}{one}" for scheme in schemes for one in paths]
+    return Rule(text, regex, matches, exact=not fragment and "?" not in path, site=f"{site}/", sample=sample)
+
+
+def _is_port(port: str) -> bool:
+    return port == "*" or (0 < len(port) < 6 and int(port) < 1 << 16)
+
+
+def _from_regex(text: str, source: str) -> Rule:
+    """Chrome has no regexes, so it is given a piece of the host that every matching address must hold."""
+    outline, replaced = re.sub(r"\\[^./-]|\[(?:\\.|[^\]])*\]", "~", source), 1
+    while replaced:
+        outline, replaced = re.subn(r"\([^()]*\)", "~", outline)
+    outline = re.sub(r"\\?.(?:[?*]|\{[\d,]*\})", "~", outline).replace(r"\/", "/")
+    host = outline.partition("://")[2].partition("/")[0] if "://" in outline else outline.partition("/")[0]
+    pieces = re.findall(r"(?:[a-z0-9-]|\\\.)+", host.lower())
+    needed = "" if "|" in outline else max(pieces, key=len, default="").replace("\\", "")
+    return Rule(text, source, globs=[f"*{needed}*"]) if len(needed) > 2 else Rule(text, source, _EVERYWHERE)
+
+
+def parse_match(text: str) -> Rule | None:
+    """None if it cannot be understood."""
+    pattern = re.sub(r"\*+", "*", text)
+    if pattern in ("<all_urls>", "*"):
+        return Rule(text, "^(?:https?|file):", _EVERYWHERE, exact=True, sample="http://localhost/")
+    parts = _PARTS.fullmatch(pattern if "://" in pattern else f"*://{pattern}")
+    return _from_parts(text, parts, ignores_query=True) if parts else None
+
+
+def parse_include(text: str) -> Rule | None:
+    if regex := re.fullmatch(r"/(.+)/[a-z]*", text):
+        return _from_regex(text, regex[1])
+    glob = re.sub(r"\*+", "*", text)
+    if glob in ("<all_urls>", "*") or not re.search(r"\*|://", glob):
+        return parse_match(text)
+    # With a host of its own, a wildcard in the host cannot reach into a stranger's path.
+    parts = _PARTS.fullmatch(glob)
+    if parts and (parts["path"] or not glob.endswith("*")):
+        return _from_parts(text, parts, ignores_query=False)
+    glob = _as_in_an_address(glob)
+    sample = re.sub(r"^(https?\*?|\*)?(://)?\.?", "https://", glob).replace("*", "")
+    regex_text = f"^{_wildcards(glob, '.*')}(?:#.*)?$"
+    globs = [glob.replace("?", r"\?") + ending for ending in ("", "#*")]
+    return Rule(text, regex_text, globs=globs, exact=True, sample=sample if "." in sample else "http://localhost/")

@@ -22,7 +22,8 @@ _FAILED = ("error", "insufficient_system_resource", "network_error")
 
 
 class ChatReader:
-    def __init__(self, _request: Request, draft: Draft) -> None:
+    def __init__(self, request: Request, draft: Draft) -> None:
+        self._may_be_local = not request.model.preset.needs_key
         self._draft = draft
         self._tags = ThinkTags(draft)
         self._calls: list[Piece] = []
@@ -34,7 +35,7 @@ class ChatReader:
         usage = data.get("usage") or (data.get("x_groq") or {}).get("usage")
         for choice in (data.get("choices") or ())[:1]:
             usage = usage or choice.get("usage")
-            if delta := choice.get("delta") or choice.get("message"):
+            if delta := choice.get("delta") or (not self._draft.pieces and choice.get("message")):
                 self._delta(delta)
             if choice.get("error"):
                 raise in_stream(choice)
@@ -45,6 +46,8 @@ class ChatReader:
 
     def end(self) -> None:
         self._tags.end()
+        if self._may_be_local:
+            self._tags.split_at_lone_close()
         if self._details:
             piece = next((p for p in self._draft.pieces if p.kind == "thinking"), None)
             (piece or self._draft.open("thinking")).state = {"details": self._details}
@@ -112,7 +115,7 @@ class ChatReader:
 
     def _call(self, delta: JsonObject) -> None:
         function = delta.get("function") or {}
-        piece = self._piece_for(delta.get("id"), delta.get("index"), function.get("name"))
+        piece = self._piece_for(delta.get("id"), delta.get("index"), function)
         piece.id = piece.id or delta.get("id") or ""
         piece.name = piece.name or function.get("name") or ""
         arguments: Any = function.get("arguments")
@@ -120,14 +123,15 @@ class ChatReader:
         if extra := delta.get("extra_content"):
             piece.state = {"extra_content": extra}
 
-    def _piece_for(self, call_id: str | None, index: int | None, name: str | None) -> Piece:
+    def _piece_for(self, call_id: str | None, index: int | None, function: JsonObject) -> Piece:
         """Servers leave out the index or the id, repeat either, or give every call index 0."""
+        name = function.get("name")
         piece = self._call_at.get(index) if index is not None else (self._calls[-1] if self._calls else None)
         if piece and call_id and piece.id and piece.id != call_id:
             known = next((call for call in self._calls if call.id == call_id), None)
             piece = known or (None if name else piece)
         elif piece and name and not call_id and piece.name and _is_whole(piece.text):
-            piece = None
+            piece = None if name != piece.name or function.get("arguments") else piece
         if piece is None:
             piece = self._draft.open("call")
             self._calls.append(piece)

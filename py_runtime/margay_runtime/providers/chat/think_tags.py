@@ -6,8 +6,8 @@ from typing import Literal
 from margay_runtime.providers.draft import Draft, Piece
 
 _OPEN, _CLOSE = "<think>", "</think>"
-# A closing tag that is talked about follows a space or a quote; one that ends thinking does not.
-_LONE_CLOSE = re.compile(r"""(?<![ `'"(])</think>\s*""")
+# A closing tag that is talked about follows a space or a quote; one that ends thinking also ends its line.
+_LONE_CLOSE = re.compile(r"""(?<![ `'"(])</think>\n\s*""")
 
 
 class ThinkTags:
@@ -45,9 +45,8 @@ class ThinkTags:
     def end(self) -> None:
         self._draft.add("thinking" if self._place == "inside" else "text", self._held)
         self._held = ""
-        self._split_at_lone_close()
 
-    def _split_at_lone_close(self) -> None:
+    def split_at_lone_close(self) -> None:
         """Where the template wrote the opening tag, only the closing one tells that thinking came first."""
         pieces = self._draft.pieces
         if not pieces or pieces[0].kind != "text" or any(piece.kind == "thinking" for piece in pieces):

@@ -1,0 +1,28 @@
+// The offscreen document does what a service worker cannot: it starts workers, and has a clipboard.
+
+import { type Command, type Outcome, resultOf } from "../messages";
+
+declare const self: ServiceWorkerGlobalScope;
+
+const url = chrome.runtime.getURL("offscreen.html");
+
+export function offscreenDocument(): Promise<Client | undefined> {
+  return navigator.locks.request("opening the offscreen document", async () => {
+    if (!(await chrome.offscreen.hasDocument())) {
+      const justification = "Runs the agent, and writes to the clipboard for scripts.";
+      await chrome.offscreen.createDocument({ url, reasons: ["WORKERS", "CLIPBOARD"], justification });
+    }
+    return (await self.clients.matchAll({ includeUncontrolled: true })).find((client) => client.url === url);
+  });
+}
+
+/** Runs one of the errands in ../offscreen.ts. */
+export async function tellOffscreen(method: string, params: unknown): Promise<void> {
+  const { port1, port2 } = new MessageChannel();
+  (await offscreenDocument())?.postMessage({ method, params } satisfies Command, [port2]);
+  const { data } = await new Promise<MessageEvent<Outcome>>((resolve) => {
+    port1.onmessage = resolve;
+  });
+  port1.close();
+  resultOf(data);
+}

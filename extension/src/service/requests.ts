@@ -1,0 +1,65 @@
+// GM_xmlhttpRequest's fetches. Redirects are followed by hand, so that each hop is held to @connect.
+
+import type { Head, Outgoing } from "../../../js_shim/src/gm/protocol";
+import { mayConnect } from "./approvals";
+import { stayingAwake } from "./awake";
+import { fetchOneHop } from "./hops";
+import type { Call } from "./sessions";
+
+const MOST_REDIRECTS = 20;
+
+const running = new Map<string, AbortController>();
+
+function redirected(outgoing: Outgoing, status: number, url: string): Outgoing {
+  const next = { ...outgoing, url, headers: { ...outgoing.headers } };
+  if (new URL(url).origin !== new URL(outgoing.url).origin) {
+    for (const name of ["authorization", "cookie", "host"]) delete next.headers[name];
+    next.cookie = "";
+  }
+  if ((status === 303 && next.method !== "HEAD") || (status <= 302 && next.method === "POST")) {
+    delete next.headers["content-type"];
+    Object.assign(next, { method: "GET", base64: null });
+  }
+  return next;
+}
+
+async function check({ url: address, method }: Outgoing, { script, session }: Call): Promise<void> {
+  const url = new URL(address);
+  if (url.protocol === "data:") return;
+  if (!/^https?:$/.test(url.protocol)) throw new Error("Only http, https and data addresses can be requested.");
+  if (await mayConnect(script, new URL(session.sender.url ?? ""), method, url)) return;
+  throw new Error(
+    `The request to ${url.hostname} was not allowed. The script can name it: // @connect ${url.hostname}`,
+  );
+}
+
+async function follow(first: Outgoing, call: Call, signal: AbortSignal): Promise<void> {
+  let outgoing = first;
+  for (let hops = 0; hops <= MOST_REDIRECTS; hops++) {
+    await check(outgoing, call);
+    const { status, statusText, headers, location, body } = await fetchOneHop(outgoing, signal);
+    if (location && outgoing.redirect === "error") throw new Error("The server answered with a redirect.");
+    if (location && outgoing.redirect !== "manual") {
+      outgoing = redirected(outgoing, status, location);
+      continue;
+    }
+    call.progress({ status, statusText, headers, finalUrl: outgoing.url } satisfies Head);
+    for await (const chunk of body ?? []) call.progress(chunk.toBase64());
+    return;
+  }
+  throw new Error("The server redirected too many times.");
+}
+
+export async function request(outgoing: Outgoing, call: Call): Promise<void> {
+  const [name, stop] = [`${call.session.key} ${outgoing.number}`, new AbortController()];
+  running.set(name, stop);
+  try {
+    await stayingAwake(follow(outgoing, call, AbortSignal.any([stop.signal, call.session.closed])));
+  } finally {
+    running.delete(name);
+  }
+}
+
+export function abortRequest(number: number, { session }: Call): void {
+  running.get(`${session.key} ${number}`)?.abort();
+}

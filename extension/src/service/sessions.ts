@@ -1,0 +1,85 @@
+// The ports over which scripts call GM_*. Each call is checked against what Python registered.
+
+import type { MenuCommand, Request, Response } from "../../../js_shim/src/gm/protocol";
+import { catalog, type Entry } from "./catalog";
+
+export interface Session {
+  /** Holds its script's id and its document's, so that it cannot be another's. */
+  key: string;
+  secret: string;
+  scriptId: string;
+  sender: chrome.runtime.MessageSender;
+  menus: MenuCommand[];
+  closed: AbortSignal;
+  send(response: Response): void;
+}
+
+export interface Call {
+  script: Entry;
+  session: Session;
+  progress(progress: unknown): void;
+}
+
+export type Methods = Record<string, (params: never, call: Call) => unknown>;
+
+export const sessions = new Map<string, Session>();
+/** For sessions that have not yet come back to a new service worker. */
+const undelivered = new Map<string, Response[]>();
+/** These do no harm when repeated, so a caller whose port drops may send them again. */
+const REPEATABLE = /^(hello|values\.|menus\.)/;
+
+export function deliver(key: string, topic: string, data: unknown): void {
+  const session = sessions.get(key);
+  if (session) session.send({ topic, data });
+  else undelivered.set(key, [...(undelivered.get(key) ?? []), { topic, data }]);
+}
+
+export async function ringTabs(): Promise<void> {
+  if (![...(await catalog).values()].some(({ methods }) => methods.length)) return;
+  for (const { id } of await chrome.tabs.query({ discarded: false })) {
+    if (id !== undefined) chrome.tabs.sendMessage(id, "ring").catch(() => {}); // Most tabs have no listener.
+  }
+}
+
+function authorise(scripts: Map<string, Entry>, secret: string, url: string, method: string): Entry {
+  const script = [...scripts.values()].find((entry) => entry.secret === secret);
+  if (!script?.enabled) throw new Error("This script has been switched off or removed.");
+  if (!script.sites.some((site) => new RegExp(site, "i").test(url)))
+    throw new Error("The script does not run on this site.");
+  if (method !== "hello" && !script.methods.includes(method)) throw new Error(`The script has no grant for ${method}.`);
+  return script;
+}
+
+export function serve(port: chrome.runtime.Port, secret: string, methods: Methods): void {
+  const [sender, closing] = [port.sender ?? {}, new AbortController()];
+  const send = (response: Response): void =>
+    void (closing.signal.aborted || port.postMessage(JSON.stringify(response)));
+  let session: Session | undefined;
+
+  function open(scriptId: string, given: string): Session {
+    const key = `${scriptId} ${sender.documentId} ${String(given).slice(0, 32)}`;
+    const opened = { key, secret, scriptId, sender, menus: [], closed: closing.signal, send };
+    if (!closing.signal.aborted) sessions.set(key, opened);
+    undelivered.get(key)?.forEach(send);
+    undelivered.delete(key);
+    return opened;
+  }
+
+  port.onMessage.addListener(async (frame: string) => {
+    const { id, key, method, params }: Request = JSON.parse(frame);
+    try {
+      const script = authorise(await catalog, secret, sender.url ?? "", method);
+      session ??= open(script.id, key);
+      if (!REPEATABLE.test(method)) send({ id, started: true });
+      const progress = (step: unknown): void => send({ id, progress: step });
+      send({ id, result: await methods[method]?.(params as never, { script, session, progress }) });
+    } catch (error) {
+      send({ id, error: (error as Error).message });
+    }
+  });
+  port.onDisconnect.addListener(() => {
+    void chrome.runtime.lastError; // Set when the page went into the back/forward cache.
+    closing.abort();
+    if (session && sessions.get(session.key) === session) sessions.delete(session.key);
+  });
+}

@@ -1,0 +1,38 @@
+// Shown in place of a .user.js address, which follows the # in its own.
+
+import { type JSX, render } from "preact";
+import { useEffect, useState } from "preact/hooks";
+import { Problem, useAction } from "./hooks";
+import { python } from "./python";
+import { Review, type Reviewed } from "./review";
+import { ScriptsSwitch } from "./scripts_switch";
+
+function leave(): void {
+  if (history.length > 1) history.back();
+  else close();
+}
+
+function Install(): JSX.Element {
+  const [reviewed, setReviewed] = useState<Reviewed>();
+  const [installed, setInstalled] = useState(false);
+  const { busy, problem, run } = useAction();
+  const origin = location.hash.slice(1);
+  useEffect(() => void run(async () => setReviewed(await python.call("scripts.review", { origin }))), []);
+  return (
+    <main>
+      <h1>Install a userscript</h1>
+      <ScriptsSwitch />
+      {busy && <p>Downloading {origin}…</p>}
+      <Problem text={problem} />
+      {installed && (
+        <p role="status">
+          Installed. It runs from the next page load. <a href="manage.html#scripts">See your scripts</a>
+        </p>
+      )}
+      {reviewed && !installed && <Review reviewed={reviewed} onInstalled={() => setInstalled(true)} onCancel={leave} />}
+    </main>
+  );
+}
+
+addEventListener("hashchange", () => location.reload());
+if (window === top) render(<Install />, document.body); // A page that framed it could steer the user's click.

@@ -1,0 +1,81 @@
+import type { JSX } from "preact";
+
+/** `Script.public()` in margay_runtime/scripts/script.py. */
+export interface Script {
+  id: string;
+  name: string;
+  names: Record<string, string>;
+  descriptions: Record<string, string>;
+  version: string;
+  author: string;
+  icon: string;
+  origin: string;
+  enabled: boolean;
+  sites: string[];
+  excluded: string[];
+  grants: string[];
+  abilities: Record<string, string[]>;
+  connects: string[];
+  inPage: boolean;
+  downloads: string[];
+  warnings: string[];
+  updates: boolean;
+  waiting: string | null;
+}
+
+export function translated(texts: Record<string, string>): string {
+  const language = navigator.language.toLowerCase();
+  const [general = ""] = language.split("-");
+  const related = Object.keys(texts).find((known) => known.startsWith(`${general}-`)) ?? "";
+  return texts[language] ?? texts[general] ?? texts[related] ?? Object.values(texts)[0] ?? "";
+}
+
+export function Heading({ script }: { script: Script }): JSX.Element {
+  return (
+    <div>
+      {/^(https?|data):/.test(script.icon) && (
+        <img class="icon" src={script.icon} alt="" referrerpolicy="no-referrer" />
+      )}
+      <strong dir="auto">{translated(script.names)}</strong> {script.version}
+      <small dir="auto">
+        {[translated(script.descriptions), script.author && `By ${script.author}`].filter(Boolean).join(" · ")}
+      </small>
+    </div>
+  );
+}
+
+export function Listed({ title, items }: { title: string; items: string[] }): JSX.Element | null {
+  if (!items.length) return null;
+  return (
+    <>
+      <h3>{title}</h3>
+      <ul aria-label={title}>
+        {items.map((item) => (
+          <li key={item}>{item}</li>
+        ))}
+      </ul>
+    </>
+  );
+}
+
+export function Facts({ script }: { script: Script }): JSX.Element {
+  const abilities = Object.entries(script.abilities).map(([words, grants]) => `${words} (${grants.join(", ")})`);
+  const hosts = script.connects.map((host) => (host === "*" ? "Any site" : host));
+  return (
+    <>
+      <Listed title="It runs on" items={script.sites} />
+      <Listed title="But not on" items={script.excluded} />
+      <Listed title="It may" items={["Read and change those pages", ...abilities]} />
+      {script.inPage && script.grants.length > 0 && (
+        <p class="card warning" role="note">
+          This script runs in the page's own world, so the sites that it runs on can do all of the above in its name.
+          {script.grants.includes("CAT.agent.conversation") &&
+            " That includes spending your tokens. Its conversations are kept apart for each site."}
+        </p>
+      )}
+      <Listed title="It connects without asking to" items={script.grants.includes("GM_xmlhttpRequest") ? hosts : []} />
+      <Listed title="It comes with" items={script.downloads.map((url) => url.slice(0, 200))} />
+      <Listed title="Problems" items={script.warnings} />
+    </>
+  );
+}

@@ -1,0 +1,39 @@
+// What only an isolated world can do for a script.
+
+import { type Dial, dialRuntime } from "./channel";
+
+export type Service = "agent" | "gm";
+export type Attributes = Record<string, unknown>;
+
+export interface Bridge {
+  dial(service: Service): Dial;
+  /** A service worker that has just started rings every tab, since the last one took their ports with it. */
+  onRing(listener: () => void): void;
+  /** Not held to the page's CSP. */
+  addElement(parent: ParentNode, tag: string, attributes: Attributes): Element;
+}
+
+export function createElement(tag: string, attributes: Attributes): Element {
+  const element = document.createElement(tag);
+  for (const [name, value] of Object.entries(attributes)) {
+    if (name === "textContent") element.textContent = String(value);
+    else element.setAttribute(name, String(value));
+  }
+  return element;
+}
+
+export function directBridge(secret = ""): Bridge {
+  return {
+    dial: (service) => dialRuntime(`${service} ${secret}`),
+    onRing: (listener) => chrome.runtime.onMessage.addListener(() => void listener()),
+    addElement: (parent, tag, attributes) => parent.appendChild(createElement(tag, attributes)),
+  };
+}
+
+/** Says why in the console where it has none. */
+export function hasMessaging(scriptName: string): boolean {
+  if (globalThis.chrome?.runtime?.connect !== undefined) return true;
+  const why = "Chrome lets ten scripts on a page reach their extension, and ten others came first. Switch one off.";
+  console.error("%s", `Margay did not run "${scriptName}": ${why}`);
+  return false;
+}

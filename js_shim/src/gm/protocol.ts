@@ -1,0 +1,49 @@
+// What passes between the shim and the service worker for GM_* calls.
+
+export interface Request {
+  id: number;
+  /** Names the session across ports. */
+  key: string;
+  method: string;
+  params: unknown;
+}
+
+export interface Response {
+  id?: number;
+  /** The call is acting, so it must not be made again. */
+  started?: true;
+  progress?: unknown;
+  result?: unknown;
+  error?: string;
+  topic?: string;
+  data?: unknown;
+}
+
+/** A key and its value as JSON; null once it is deleted. */
+export type Change = [key: string, json: string | null];
+
+export interface MenuCommand {
+  id: string | number;
+  name: string;
+  title: string;
+  autoClose: boolean;
+}
+
+export interface Outgoing {
+  number: number;
+  url: string;
+  method: string;
+  headers: Record<string, string>;
+  base64: string | null;
+  cookie: string;
+  anonymous: boolean;
+  nocache: boolean;
+  redirect: RequestRedirect;
+}
+
+export interface Head {
+  status: number;
+  statusText: string;
+  finalUrl: string;
+  headers: [string, string][];
+}

@@ -1,0 +1,100 @@
+// Calls to the service worker, which serves GM_* without Python. extension/src/service/sessions.ts is the other end.
+
+import type { Bridge } from "../bridge";
+import type { Channel } from "../channel";
+import type { Track } from "../watch";
+import type { Request, Response } from "./protocol";
+
+interface Pending {
+  frame: string;
+  started: boolean;
+  onProgress: ((progress: never) => void) | undefined;
+  resolve(result: never): void;
+  reject(error: Error): void;
+}
+
+const REDIALS = 3;
+const LONGEST_FRAME = 48 << 20;
+
+export class Session {
+  /** What each new service worker must be told or asked again. */
+  readonly onReconnect = new Set<() => void>();
+  readonly topics = new Map<string, (data: never) => void>();
+  readonly #bridge: Bridge;
+  readonly #track: Track;
+  readonly #key = crypto.getRandomValues(new Uint8Array(12)).toHex();
+  readonly #calls = new Map<number, Pending>();
+  #channel: Channel | undefined;
+  #dialled = false;
+  #redials = 0;
+  #lastId = 0;
+
+  constructor(bridge: Bridge, track: Track) {
+    this.#bridge = bridge;
+    this.#track = track;
+  }
+
+  call<T>(method: string, params: unknown = null, onProgress?: Pending["onProgress"]): Promise<T> {
+    const id = ++this.#lastId;
+    const frame = JSON.stringify({ id, key: this.#key, method, params } satisfies Request);
+    if (frame.length > LONGEST_FRAME) throw new Error("The data is over Margay's limit of 48 MB, once encoded.");
+    const { promise, resolve, reject } = Promise.withResolvers<T>();
+    this.#calls.set(id, { frame, started: false, onProgress, resolve, reject });
+    if (this.#channel) this.#channel.send(frame);
+    else this.#connect();
+    return this.#track(promise);
+  }
+
+  #connect(): void {
+    if (this.#channel) return;
+    const channel = this.#bridge.dial("gm")(
+      (frame) => this.#read(JSON.parse(frame)),
+      () => this.#dropped(),
+    );
+    this.#channel = channel;
+    for (const { frame } of this.#calls.values()) channel.send(frame);
+    if (this.#dialled) {
+      void this.call("hello").catch(() => {});
+      for (const tell of this.onReconnect) tell();
+      return;
+    }
+    this.#dialled = true;
+    // Redialling at every drop would keep the service worker awake for ever.
+    this.#bridge.onRing(() => this.#connect());
+    addEventListener("pageshow", (event) => event.persisted && setTimeout(() => this.#connect()));
+  }
+
+  #read({ id = 0, started, progress, result, error, topic, data }: Response): void {
+    this.#redials = 0;
+    const call = this.#calls.get(id);
+    if (topic) this.topics.get(topic)?.(data as never);
+    else if (!call) return;
+    else if (started) call.started = true;
+    else if (progress) call.onProgress?.(progress as never);
+    else {
+      this.#calls.delete(id);
+      if (error === undefined) call.resolve(result as never);
+      else call.reject(new Error(error));
+    }
+  }
+
+  #dropped(): void {
+    this.#channel = undefined;
+    const hopeless = ++this.#redials > REDIALS;
+    for (const [id, call] of this.#calls) {
+      if (!call.started && !hopeless) continue;
+      this.#calls.delete(id);
+      call.reject(new Error("Margay stopped during this call. If it was updated or switched off, reload this page."));
+    }
+    if (this.#calls.size) this.#connect();
+  }
+}
+
+/** A script's callback may throw; that is reported, and stops nothing else. */
+export function callBack<T extends unknown[]>(callback: ((...values: T) => void) | undefined, ...values: T): void {
+  try {
+    callback?.(...values);
+  } catch (error) {
+    reportError(error);
+  }
+}

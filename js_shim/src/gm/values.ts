@@ -1,0 +1,82 @@
+// A script's stored values, copied into the page so that reading one needs no wait.
+
+import type { Change } from "./protocol";
+import { callBack, type Session } from "./session";
+
+type Listener = (key: string, before: unknown, after: unknown, remote: boolean) => void;
+
+const parsed = (json: string | null | undefined): unknown => (json ? JSON.parse(json) : undefined);
+
+export class Values {
+  readonly #session: Session;
+  readonly #known: Map<string, string>;
+  /** The latest write of each key that is not stored yet. It will land after whatever arrives meanwhile. */
+  readonly #unstored = new Map<string, Change>();
+  readonly #listeners = new Map<number, [string, Listener]>();
+  #loading: Promise<void> | undefined;
+  #lastListener = 0;
+
+  constructor(session: Session, readable: boolean, registered?: [string, string][]) {
+    this.#session = session;
+    this.#known = new Map(registered);
+    if (!readable) return;
+    const loading = this.#load().finally(() => {
+      this.#loading = undefined;
+    });
+    if (!registered) this.#loading = loading;
+    session.topics.set("value", (change: Change) => this.#arrived(change));
+    session.onReconnect.add(() => void this.#load().catch(() => {}));
+  }
+
+  /** A script that ran without its values might overwrite them with its defaults. */
+  whenLoaded(run: () => void): void {
+    if (this.#loading) void this.#loading.then(run);
+    else run();
+  }
+
+  get(key: string, fallback?: unknown): unknown {
+    return this.#known.has(String(key)) ? parsed(this.#known.get(String(key))) : fallback;
+  }
+
+  keys(): string[] {
+    return [...this.#known.keys()];
+  }
+
+  set(name: string, value?: unknown): Promise<void> {
+    const key = String(name);
+    const change: Change = [key, JSON.stringify(value) ?? null];
+    const stored = this.#session.call<void>("values.set", change);
+    this.#unstored.set(key, change);
+    this.#apply(change, false);
+    return stored.finally(() => this.#unstored.get(key) === change && this.#unstored.delete(key));
+  }
+
+  listen(key: string, listener: Listener): number {
+    this.#listeners.set(++this.#lastListener, [String(key), listener]);
+    return this.#lastListener;
+  }
+
+  unlisten(id: number): void {
+    this.#listeners.delete(id);
+  }
+
+  async #load(): Promise<void> {
+    const current = new Map(await this.#session.call<[string, string][]>("values.all"));
+    for (const key of new Set([...this.#known.keys(), ...current.keys()]))
+      this.#arrived([key, current.get(key) ?? null]);
+  }
+
+  #arrived(change: Change): void {
+    if (!this.#unstored.has(change[0])) this.#apply(change, true);
+  }
+
+  #apply([key, json]: Change, remote: boolean): void {
+    const before = this.#known.get(key) ?? null;
+    if (json === before) return;
+    if (json === null) this.#known.delete(key);
+    else this.#known.set(key, json);
+    for (const [watched, listener] of [...this.#listeners.values()]) {
+      if (watched === key) callBack(listener, key, parsed(before), parsed(json), remote);
+    }
+  }
+}

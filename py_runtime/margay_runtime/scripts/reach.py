@@ -1,0 +1,107 @@
+"""What a script's header asks for: where and how it runs, and what it may do there."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+from margay_runtime.errors import invalid
+from margay_runtime.scripts.grants import CONVERSATION, GRANTS, NEEDLESS, known_as
+from margay_runtime.scripts.header import Header
+from margay_runtime.scripts.patterns import Rule, parse_include, parse_match
+
+# A document has only ten worlds with messaging, so scripts that need none share the default one.
+World = Literal["page", "own", "shared"]
+
+_MOMENTS = ("document-start", "document-body", "document-end", "document-idle", "context-menu")
+
+
+@dataclass(frozen=True, slots=True)
+class Reach:
+    includes: list[Rule]
+    excludes: list[Rule]
+    frames: bool
+    run_at: str
+    in_page: bool
+    grants: list[str]
+    connects: list[str]
+    warnings: list[str]
+
+    @property
+    def methods(self) -> list[str]:
+        granted = {method for grant in self.grants for method in GRANTS[grant].methods}
+        return sorted(granted | ({"menus.set"} if self.run_at == "context-menu" else set()))
+
+    @property
+    def world(self) -> World:
+        if self.in_page:
+            return "page"
+        return "own" if self.methods or CONVERSATION in self.grants else "shared"
+
+    def covers_site(self, url: str) -> bool:
+        return any(re.search(rule.site, url, re.IGNORECASE) for rule in self.includes)
+
+    def beyond(self, old: "Reach") -> list[str]:
+        """What it asks for that `old` did not, in words."""
+        gains = [f"{GRANTS[grant].words} ({grant})" for grant in self.grants if grant not in old.grants]
+        gains += [f"Run on {new.text}" for new in self.includes if not any(r.covers(new) for r in old.includes)]
+        gains += [f"Run on {gone.text}" for gone in old.excludes if not any(r.covers(gone) for r in self.excludes)]
+        gains += [f"Connect to {host}" for host in self.connects if not any(_within(host, h) for h in old.connects)]
+        gains += ["Run in frames"] * (self.frames and not old.frames)
+        gains += ["Run in the page's own world"] * (self.in_page and not old.in_page and bool(self.grants))
+        return list(dict.fromkeys(gains))
+
+
+def _within(host: str, allowed: str) -> bool:
+    return allowed in ("*", host) or host.endswith(f".{allowed}")
+
+
+def _host_of(connect: str) -> str | None:
+    """People also write a scheme, a port, a path or a leading `*.`."""
+    found = re.fullmatch(r"(?:[\w*]+://)?(?:\*?\.)?(\*|[\w.-]+|\[[\da-f:]+\])(?::[\d*]+)?(?:/.*)?", connect.lower())
+    try:
+        return found[1].encode("idna").decode() if found else None
+    except UnicodeError:
+        return None
+
+
+def reach_of(header: Header, *, mentions_unsafe_window: bool) -> Reach:
+    warnings: list[str] = []
+
+    def rules(key: str, parse: Callable[[str], Rule | None]) -> list[Rule]:
+        # A regex may hold a space; after anything else, a space starts a comment.
+        texts = [text if re.fullmatch("/.+/[a-z]*", text) else text.split()[0] for text in header.all(key)]
+        parsed = {text: parse(text) for text in texts}
+        warnings.extend(
+            f"@{key} {text} is not an address pattern, and is ignored." for text in texts if not parsed[text]
+        )
+        return list(filter(None, parsed.values()))
+
+    includes = rules("match", parse_match) + rules("include", parse_include)
+    if not includes:
+        advice = 'Add a line like "// @match https://example.com/*" to its header.'
+        raise invalid(" ".join(["The script runs nowhere.", *warnings, advice]))
+    excludes = rules("exclude-match", parse_match) + rules("exclude", parse_include)
+
+    asked = header.words("grant")
+    warnings += [
+        f"Margay does not have {g}; what needs it will fail." for g in asked if not known_as(g) and g not in NEEDLESS
+    ]
+    hosts = {text: _host_of(text) for text in header.words("connect")}
+    warnings += [f"@connect {text} is not a host, and is ignored." for text, host in hosts.items() if not host]
+    run_at = header.word("run-at").lower().replace("_", "-") or "document-idle"
+    if run_at not in _MOMENTS:
+        warnings.append(f"@run-at {run_at} is unknown, so the script runs at document-idle.")
+        run_at = "document-idle"
+    inject_into = header.word("inject-into").lower()
+    wants_page = inject_into == "page" or mentions_unsafe_window or not asked or "none" in asked
+    return Reach(
+        includes,
+        excludes,
+        frames="noframes" not in header.keys,
+        run_at=run_at,
+        in_page=wants_page and inject_into != "content",
+        grants=list(dict.fromkeys(filter(None, map(known_as, asked)))),
+        connects=[host for host in hosts.values() if host and host != "self"],  # A page's own host is always allowed.
+        warnings=warnings,
+    )

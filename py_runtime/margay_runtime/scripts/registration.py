@@ -1,0 +1,100 @@
+"""All that the service worker and the shim need in order to run a script without Python.
+
+extension/src/service/catalog.ts and js_shim/src/config.ts have the types.
+"""
+
+import re
+from base64 import b64encode
+from collections.abc import Mapping
+from urllib.parse import quote
+
+from margay_runtime.jsontext import JsonObject
+from margay_runtime.scripts.grants import CONVERSATION
+from margay_runtime.scripts.header import source_of
+from margay_runtime.scripts.script import Script
+from margay_runtime.storage.layout import digest
+
+
+def entry_of(script: Script) -> JsonObject:
+    reach = script.reach
+    exact = [rule for rule in reach.excludes if rule.exact]
+    return {
+        "id": script.id,
+        "secret": script.secret,
+        "name": script.header.name,
+        "names": script.header.translations("name"),
+        "enabled": script.enabled,
+        "updateWaits": script.waiting is not None,
+        "world": reach.world,
+        "methods": reach.methods,
+        "connects": reach.connects,
+        "sites": [rule.site for rule in reach.includes],
+        "includes": [rule.regex for rule in reach.includes],
+        "excludes": [rule.regex for rule in reach.excludes],
+        "bakesValues": reach.run_at == "document-start" and "values.all" in reach.methods,
+        "filters": {
+            "matches": [match for rule in reach.includes for match in rule.matches],
+            "includeGlobs": [glob for rule in reach.includes for glob in rule.globs],
+            "excludeMatches": [match for rule in exact for match in rule.matches],
+            "excludeGlobs": [glob for rule in exact for glob in rule.globs],
+            "allFrames": reach.frames,
+        },
+    }
+
+
+def program_of(script: Script, source: str, files: Mapping[str, bytes], *, watched: bool) -> JsonObject:
+    """`files` holds the script's assets, by address."""
+    reach = script.reach
+    resources = {
+        name: {"type": script.assets[url].mime_type, "base64": b64encode(files[url]).decode()}
+        for name, url in script.resources.items()
+    }
+    needs_relay = reach.in_page and bool(reach.grants or reach.methods)
+    config = {
+        "name": script.header.name,
+        "runAt": reach.run_at,
+        "grants": reach.grants,
+        "methods": reach.methods,
+        "info": _info(script),
+        "resources": resources,
+        "watched": watched,
+        "rendezvous": digest(f"rendezvous {script.secret}") if needs_relay else None,
+    }
+    libraries = [source_of(files[url], url[:200]) for url in script.requires]
+    return {"config": config, "code": _code(script, source, libraries, watched=watched)}
+
+
+def _code(script: Script, source: str, libraries: list[str], *, watched: bool) -> str:
+    """The script comes first in the text, so that its lines keep their numbers, but runs after its libraries."""
+    names = ["GM", "GM_info", *("CAT" if grant == CONVERSATION else grant for grant in script.reach.grants)]
+    names += ["unsafeWindow"] * script.mentions_unsafe_window + ["fetch", "setTimeout", "clearTimeout"] * watched
+    names += ["define", "module", "exports"] * bool(libraries)  # Left undefined, or a page's loader takes the library.
+    label = "//# sourceURL=" + re.sub(r"""[\s"'*`\\]|[^ -\U0010ffff]""", lambda odd: quote(odd[0]), script.file_name)
+    # A syntax error stops the parser before the label at the end, so it also replaces the header's first line.
+    header = script.header.text
+    source = source.replace(header, label + re.sub(r"\A[^\r\n]*", "", header), 1)
+    body, *libraries = (re.sub(r"\A#!", "//", text) for text in (source, *libraries))
+    return (
+        f"__margay(function ({{{', '.join(names)}}}) {{ return (async function () {{ "
+        f"const __script = async function () {{{body}\n}};\n"
+        + "".join(f"{library}\n;\n" for library in libraries)
+        + f"return __script.call(this); }}).call(this); }});\n{label}"
+    )
+
+
+def _info(script: Script) -> JsonObject:
+    header, reach = script.header, script.reach
+    lists = {"matches": "match", "includes": "include", "excludes": "exclude", "excludeMatches": "exclude-match"}
+    lists |= {"grant": "grant", "connects": "connect", "require": "require"}
+    singles = ("namespace", "version", "description", "author", "icon", "updateURL", "downloadURL")
+    return {
+        "uuid": script.id,
+        "scriptHandler": "Margay",
+        "scriptMetaStr": header.text,
+        "scriptWillUpdate": bool(script.download_url),
+        "injectInto": "page" if reach.in_page else "content",
+        "script": {key: header.first(key) for key in (*header.keys, *singles)}
+        | {field: header.all(key) for field, key in lists.items()}
+        | {"name": header.name, "runAt": reach.run_at, "run-at": reach.run_at, "noframes": not reach.frames}
+        | {"resources": [{"name": name, "url": url} for name, url in script.resources.items()]},
+    }

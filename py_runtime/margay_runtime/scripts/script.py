@@ -1,0 +1,109 @@
+"""A script as it is stored, and as the extension's pages show it."""
+
+import re
+from functools import cached_property
+from urllib.parse import unquote, urljoin, urlsplit
+
+from msgspec import Struct
+
+from margay_runtime.jsontext import JsonObject
+from margay_runtime.scripts.grants import GRANTS
+from margay_runtime.scripts.header import Header
+from margay_runtime.scripts.reach import Reach, reach_of
+
+
+class Asset(Struct, rename="camel", frozen=True):
+    """A `@require` or `@resource`, as it was downloaded."""
+
+    file: str
+    mime_type: str
+
+
+class Waiting(Struct, frozen=True):
+    """An update that needs the user's consent."""
+
+    source: str
+    version: str
+
+
+class Script(Struct, rename="camel", omit_defaults=True, dict=True):
+    id: str
+    secret: str  # A port names its document but not its script, so the script proves who it is with this.
+    header: Header
+    source: str  # The digest that names its file.
+    installtime: int
+    mentions_unsafe_window: bool = False
+    origin: str = ""  # The address or the file name from which it came.
+    enabled: bool = True
+    assets: dict[str, Asset] = {}  # By address.
+    waiting: Waiting | None = None
+
+    @cached_property
+    def reach(self) -> Reach:
+        return reach_of(self.header, mentions_unsafe_window=self.mentions_unsafe_window)
+
+    @property
+    def _base(self) -> str:
+        return self.origin if re.match("https?://", self.origin) else ""
+
+    def _resolved(self, address: str) -> str:
+        try:
+            return urljoin(self._base, address)
+        except ValueError:  # Downloading it will say what is wrong.
+            return address
+
+    @property
+    def requires(self) -> list[str]:
+        values = self.header.all("require")
+        return [self._resolved(value if value.startswith("data:") else value.split()[0]) for value in values]
+
+    @property
+    def resources(self) -> dict[str, str]:
+        pairs = (value.split() for value in self.header.all("resource"))
+        return {pair[0]: self._resolved(pair[1]) for pair in pairs if len(pair) > 1}
+
+    @property
+    def download_url(self) -> str:
+        """Empty if it is not to be updated."""
+        named = self.header.word("downloadURL")
+        if "none" in (named, self.header.word("updateURL")):
+            return ""
+        return self._resolved(named) if named else self._base or self.update_url.replace(".meta.js", ".user.js")
+
+    @property
+    def update_url(self) -> str:
+        named = self.header.word("updateURL")
+        return self._resolved(named) if named else ""
+
+    @property
+    def file_name(self) -> str:
+        name = unquote(urlsplit(self._base).path).rpartition("/")[2] if self._base else self.origin
+        return name or f"{self.header.name}.user.js"
+
+    def public(self) -> JsonObject:
+        header, reach = self.header, self.reach
+        abilities: dict[str, list[str]] = {}
+        for grant in reach.grants:
+            abilities.setdefault(GRANTS[grant].words, []).append(grant)
+        return {
+            "id": self.id,
+            "name": header.name,
+            "names": header.translations("name"),
+            "descriptions": header.translations("description"),
+            "version": header.first("version"),
+            "author": header.first("author"),
+            "icon": header.first("icon", "iconURL", "icon64"),
+            "origin": self.origin,
+            "enabled": self.enabled,
+            "sites": [rule.text for rule in reach.includes],
+            "excluded": [rule.text for rule in reach.excludes],
+            "sample": next(filter(None, (rule.sample for rule in reach.includes)), None),
+            "grants": reach.grants,
+            "abilities": abilities,
+            "connects": reach.connects,
+            "inPage": reach.in_page,
+            "downloads": [*self.requires, *self.resources.values()],
+            "warnings": reach.warnings,
+            "updates": bool(self.download_url),
+            "waiting": self.waiting and self.waiting.version,
+        }

@@ -1,0 +1,48 @@
+"""Looking for newer versions of the installed scripts."""
+
+import re
+from itertools import zip_longest
+
+from margay_runtime.errors import MargayError
+from margay_runtime.jsontext import JsonObject
+from margay_runtime.platform import Http
+from margay_runtime.scripts.downloads import download_source
+from margay_runtime.scripts.header import parse_header
+from margay_runtime.scripts.registry import Registry
+from margay_runtime.scripts.script import Script
+
+_ZERO = (1, 0, "")
+
+
+def _pieces(version: str) -> list[tuple[int, int, str]]:
+    """Letters rank below any number, so that 1.0-beta comes before 1.0."""
+    pieces = re.findall(r"[0-9]{1,30}|[a-z]+", version.lower().removeprefix("v").partition("+")[0])
+    return [(1, int(piece), "") if piece.isdigit() else (0, 0, piece) for piece in pieces]
+
+
+def is_newer(version: str, than: str) -> bool:
+    pairs = zip_longest(_pieces(version), _pieces(than), fillvalue=_ZERO)
+    return next((new > old for new, old in pairs if new != old), False)
+
+
+async def update(http: Http, registry: Registry, script: Script) -> JsonObject:
+    """Installs a newer version, unless it asks for more."""
+    try:
+        return {"id": script.id} | await _update(http, registry, script)
+    except MargayError as error:
+        return {"id": script.id, "status": "failed", "error": error.message}
+
+
+async def _update(http: Http, registry: Registry, script: Script) -> JsonObject:
+    source = version = ""
+    for url in dict.fromkeys(filter(None, [script.update_url, script.download_url])):
+        source = await download_source(http, url)
+        version = parse_header(source).first("version")
+        script = registry.get(script.id)  # The user may have changed it meanwhile.
+        if not is_newer(version, script.header.first("version")):
+            return {"status": "current"}
+    if registry.draft(source, script.download_url, script.id).reach.beyond(script.reach):
+        await registry.hold_update(script.id, source, version)
+        return {"status": "waiting", "version": version}
+    await registry.install(source, script.download_url, script.id)
+    return {"status": "updated", "version": version}

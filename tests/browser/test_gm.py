@@ -1,0 +1,189 @@
+"""GM_* functions, from a script in its own world and from one in the page's."""
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser.lab import console_of, marked, open_gate, outcome
+from tests.browser.site import BLANK, STRICT_CSP
+
+VALUES = ["getValue", "setValue", "deleteValue", "listValues", "addValueChangeListener", "removeValueChangeListener"]
+
+
+def test_only_what_is_granted_exists(lab, granting):
+    assert lab.run(
+        "return [Object.keys(GM), typeof GM_getValue, typeof GM_setValue, typeof GM_xmlhttpRequest, typeof CAT];",
+        *granting("getValue"),
+        "@grant GM.xmlHttpRequest",
+        "@grant GM_cookie",
+    ) == [["info", "getValue", "xmlHttpRequest", "xmlhttpRequest"], "function", "undefined", "function", "undefined"]
+
+
+def test_info_and_log(lab, granting):
+    keys = {
+        "namespace": "ns",
+        "version": "1.2",
+        "description": "D",
+        "author": "An author",
+        "icon": "",
+        "name:de": "Katze",
+    }
+    lines = [f"@{key} {value}" for key, value in (keys | {"unknown": "kept"}).items()]
+    page = lab.start(
+        """GM_log("plain"); await GM.log("promised"); return GM.info === GM_info && GM_info;""",
+        *granting("log"),
+        *lines,
+    )
+    info = outcome(page)
+    assert info["script"].items() >= (keys | {"name": lab.name, "unknown": "kept", "grant": ["GM_log"]}).items()
+    assert (info["scriptHandler"], info["scriptMetaStr"][:17], bool(info["version"])) == (
+        "Margay",
+        "// ==UserScript==",
+        True,
+    )
+    assert console_of(page) == ["plain", "promised"]
+
+
+def test_values_are_synchronous_copies_and_current_at_the_first_line(lab, granting):
+    lab.install(
+        """
+        const visits = GM_getValue("visits", 0);
+        GM_setValue("visits", visits + 1);
+        if (visits < 3) return new Promise(() => location.reload());
+        GM_setValue("__proto__", { list: [null, "猫"] });
+        GM_getValue("__proto__").list.pop();
+        await GM.setValue("doomed", false);
+        const kept = await GM.getValue("doomed", true);
+        GM_deleteValue("doomed");
+        await GM.deleteValue("never set");
+        return [visits, GM_getValue("__proto__"), kept, GM_getValue("doomed", "gone"), await GM.listValues()];""",
+        *granting(*VALUES),
+    )
+    assert outcome(lab.open()) == [3, {"list": [None, "猫"]}, False, "gone", ["visits", "__proto__"]]
+
+
+def test_at_document_start_values_are_there_before_the_pages_code(lab, granting):
+    body = """const seen = [GM_getValue("a", null), document.scripts.length]; await GM.setValue("a", 1); return seen;"""
+    lab.site.serve("/", f"{BLANK}<script></script>")
+    assert lab.run(body, *granting(*VALUES), "@run-at document-start") == [None, 0]
+    assert outcome(lab.open()) == [1, 0]
+
+
+@pytest.mark.parametrize("interrupted", [False, True])
+def test_listeners_hear_other_tabs_even_after_the_service_worker_has_stopped(lab, granting, interrupted):
+    lab.install(
+        """
+        const heard = [];
+        GM_removeValueChangeListener(GM_addValueChangeListener("a", () => heard.push("removed")));
+        const change = new Promise((done) => GM.addValueChangeListener("a", (...told) => done(heard.push(told))));
+        gate("set").then(() => GM_setValue("a", [1]));
+        await change;
+        return [heard, GM_getValue("a")];""",
+        *granting(*VALUES),
+    )
+    writer, reader = lab.open(), lab.open(host="other.localhost")
+    marked(writer, "set"), marked(reader, "set")
+    if interrupted:
+        lab.stop_service_worker(writer)
+    open_gate(writer, "set")
+    assert [outcome(page) for page in (writer, reader)] == [
+        [[["a", None, [1], remote]], [1]] for remote in (False, True)
+    ]
+
+
+def test_values_need_no_python_belong_to_their_script_and_go_with_it(lab):
+    grants = ("@grant GM_getValue", "@grant GM_setValue")
+    body = """const before = GM_getValue("a", null); await GM.setValue("a", 1); return before;"""
+    lab.install(body, *grants)
+    lab.install("""await gate("read"); mark("other", GM_getValue("a", "nothing"));""", *grants, name="other")
+    lab.end_python()
+    page = lab.open()
+    page.wait_for_function("document.documentElement.dataset.outcome === '{\"value\":null}'")
+    open_gate(page, "read")
+    assert (marked(page, "other"), lab.python_is_running()) == ("nothing", False)
+    for script in lab.browser.manage("scripts.list"):
+        lab.browser.manage("scripts.remove", id=script["id"])
+    assert lab.run(body, *grants) is None
+
+
+def test_styles_and_elements_pass_a_strict_csp(lab, granting):
+    lab.site.serve("/", f"{BLANK}<p>Text</p>", STRICT_CSP)
+    page = lab.start(
+        """
+        const style = GM_addStyle("p { color: rgb(1, 2, 3) }");
+        (await GM.addStyle("p { color: red }")).remove();
+        GM_addElement("script", { textContent: "window.added = 'ran'" });
+        const shadow = document.body.appendChild(document.createElement("div")).attachShadow({ mode: "closed" });
+        const link = await GM.addElement(shadow, "a", { href: "/x", textContent: "<b>" });
+        return [style.parentNode.nodeName, link.parentNode === shadow, link.outerHTML];""",
+        *granting("addStyle", "addElement"),
+    )
+    assert outcome(page) == ["HEAD", True, '<a href="/x">&lt;b&gt;</a>']
+    expect(page.locator("p")).to_have_css("color", "rgb(1, 2, 3)")
+    assert page.evaluate("added") == "ran"
+
+
+def test_a_style_passes_a_strict_csp_from_the_shared_world_at_document_start(lab):
+    lab.site.serve("/", f"{BLANK}<p>Text</p>", STRICT_CSP)
+    page = lab.start("""GM_addStyle("p { color: rgb(1, 2, 3) }");""", "@grant GM_addStyle", "@run-at document-start")
+    expect(page.locator("p")).to_have_css("color", "rgb(1, 2, 3)")
+
+
+def test_required_files_run_first_in_order_and_resources_are_at_hand(lab, granting):
+    lab.site.serve("/", f"{BLANK}<script>window.define = () => {{}}</script>")
+    first = lab.site.serve("/1.js", "\ufeffconst one = typeof define; // no line break")
+    second = lab.site.serve("/2.js", "(function (root) { root.two = one + new Function('return 2')() })(this)")
+    text = lab.site.serve("/a.css", "/* 猫 */", {"content-type": "text/css"})
+    body = """return [one, two, GM_getResourceText("a"), await (await fetch(await GM.getResourceUrl("a"))).text(),
+        GM_getResourceURL("a").split(";")[0], await GM.getResourceText("missing"), this === window];"""
+    lab.install(
+        body,
+        *granting("getResourceText", "getResourceURL"),
+        f"@require {first}",
+        f"@require {second}",
+        f"@resource a {text}",
+    )
+    lab.site.asked.clear()
+    assert outcome(lab.open()) == ["undefined", "undefined2", "/* 猫 */", "/* 猫 */", "data:text/css", None, True]
+    assert not [asked for asked in lab.site.asked if asked.path.endswith((".js", ".css"))]
+
+
+def test_the_clipboard(lab, granting):
+    page = lab.start(
+        """GM_setClipboard("first"); await GM.setClipboard("<b>猫</b>", "text");""", *granting("setClipboard")
+    )
+    outcome(page)
+    page.evaluate("document.body.appendChild(document.createElement('textarea')).focus()")
+    page.keyboard.press("Control+v")
+    expect(page.get_by_role("textbox")).to_have_value("<b>猫</b>")
+
+
+def test_notifications(lab, granting):
+    page = lab.start(
+        """
+        GM_notification({ text: "Click me", tag: "click", image: "nonsense", onclick: () => mark("clicked") });
+        return GM.notification({ title: "Brief", text: "Gone soon", timeout: 1 });""",
+        *granting("notification"),
+    )
+    assert outcome(page) is False
+    find = "async () => Object.keys(await chrome.notifications.getAll()).find((id) => id.includes('click'))"
+    shown = lab.wait_until(lab.control(), find)
+    lab.service_worker().evaluate("id => chrome.notifications.onClicked.dispatch(id)", shown)  # No desktop to click on.
+    marked(page, "clicked")
+
+
+def test_tabs(lab, granting):
+    body = """
+        const tab = GM_openInTab("/opened", { active: false });
+        await gate("close");
+        await new Promise((closed) => Object.assign(tab, { onclose: closed }).close());
+        await GM.openInTab("chrome://settings");
+        return tab.closed;"""
+    lab.install(body, *granting("openInTab"), f"@match {lab.site.url()}")
+    page = lab.browser.context.new_page()
+    with lab.browser.context.expect_page() as opened:
+        page.goto(lab.site.url())
+    opened.value.wait_for_url(lab.site.url("/opened"))
+    lab.stop_service_worker(page)
+    with page.expect_event("pageerror", lambda error: "only http" in error.message):
+        open_gate(page, "close")
+    assert outcome(page) is True

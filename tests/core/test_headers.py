@@ -1,0 +1,128 @@
+"""Headers and patterns. tests/browser/test_addresses.py has Chrome judge the same patterns."""
+
+import re
+
+import pytest
+
+from margay_runtime.scripts.patterns import parse_include, parse_match
+from tests.core.world import fails, userscript
+
+# The header line, addresses on which it runs, and addresses on which it does not.
+PATTERNS = [
+    (
+        "@match *://*.a.test/*",
+        ["http://a.test/", "http://x.y.a.test:81/z?q#f"],
+        ["http://ba.test/", "http://b.test/x.a.test/"],
+    ),
+    ("@match http://a.test/docs/**", ["http://a.test/docs/x/y"], ["http://a.test/doc", "https://a.test/docs/"]),
+    ("@match http://a.test/page", ["http://a.test/page?x=1", "http://a.test/page#top"], ["http://a.test/pages"]),
+    (
+        "@match http://a.test/watch?v=*",
+        ["http://a.test/watch?v=1&t=2"],
+        ["http://a.test/watch", "http://a.test/watchXv=1"],
+    ),
+    ("@match http://a.test/#/inbox*", ["http://a.test/#/inbox/3"], ["http://a.test/#/sent"]),
+    ("@match a.test", ["http://a.test/", "https://a.test/x"], ["http://www.a.test/"]),
+    ("@match https://a.test", ["https://a.test/x"], ["https://a.test.b.test/"]),
+    ("@match http*://A.test:8080/*", ["http://a.test:8080/"], ["http://a.test/"]),
+    ("@match https://a.test:443/*", ["https://a.test/"], ["https://a.test:8443/"]),
+    ("@match http://www.shop.*/*", ["http://www.shop.de/", "http://www.shop.co.uk/"], ["http://www.shop.evil.test/"]),
+    ("@match http://bücher.test/猫/*", ["http://xn--bcher-kva.test/%E7%8C%AB/1"], ["http://xn--bcher-kva.test/"]),
+    ("@match <all_urls> // everywhere", ["http://a.test/"], []),
+    ("@include *", ["http://a.test/"], []),
+    (
+        "@include http://*.a.test/*.html",
+        ["http://x.a.test/y/z.html"],
+        ["http://b.test/.a.test/z.html", "http://a.test/"],
+    ),
+    ("@include *a.test/find?q=*", ["http://a.test/find?q=1"], ["http://a.test/findXq=1"]),
+    ("@include http://a.test*", ["http://a.test/x"], ["http://b.test/"]),
+    ("@include http://shop.tld/*", ["http://shop.com/"], ["http://shop.evil.test/"]),
+    (r"@include /^https?:\/\/(www\.)?a\.test\/\d+$/", ["http://www.a.test/12"], ["http://a.test/x", "http://b.test/1"]),
+    (r"@include /^http://(a|b)\.test/|other/", ["http://b.test/", "http://c.test/other"], ["http://c.test/"]),
+    (r"@include /^http://colou?rs\.test/", ["http://colors.test/", "http://colours.test/"], ["http://a.test/"]),
+]
+CLEAN = userscript("猫 helper", "@icon", "@match https://site.test/*", "@grant GM_setValue", body="run();\n")
+
+
+def review(world, source):
+    return world.user.call("scripts.review", source=source)["script"]
+
+
+def rule_of(line):
+    key, text = line.split()[:2]
+    return (parse_match if key == "@match" else parse_include)(text)
+
+
+@pytest.mark.parametrize(("line", "runs", "does_not"), PATTERNS, ids=range(len(PATTERNS)))
+def test_a_pattern_takes_its_addresses_and_no_others(line, runs, does_not):
+    rule = rule_of(line)
+    assert [url for url in runs + does_not if re.search(rule.regex, url, re.I)] == runs
+    assert all(re.search(rule.site, url, re.I) for url in runs)
+    assert rule.sample is None or re.search(rule.regex, rule.sample, re.I)
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        "\ufeff" + CLEAN,
+        CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace("\n", "\r"),
+        CLEAN.replace("\n", " \n\n"),
+        CLEAN.replace("// ", "\t//\t").replace("@match ", "@match\t\t"),
+        CLEAN.replace("// ", "//").replace("@grant ", "@grant\u00a0"),
+        f"/*\n * A licence.\n */\n\n{CLEAN}",
+        CLEAN.replace("// @icon", "// A remark\n// @unknown key\n// @icon"),
+    ],
+    ids=range(8),
+)
+def test_a_file_as_people_save_it_reads_like_a_clean_one(world, saved):
+    assert review(world, saved) == review(world, CLEAN)
+
+
+@pytest.mark.parametrize(
+    ("data", "words"),
+    [
+        (b"", "empty"),
+        (b"alert(1)", "no header"),
+        (b"<!doctype html><pre>", "web page"),
+        (b"{\\rtf1 text}", "rich text"),
+        (CLEAN.encode("utf-16"), "Save it as UTF-8"),
+        (CLEAN.replace("/UserScript", "").encode(), "never ends"),
+        (CLEAN.replace("@name", "@nom").encode(), "no name"),
+        (CLEAN.replace("https://site.test/*", "ht!tp://").encode(), "runs nowhere. @match ht!tp://"),
+        (CLEAN.encode().ljust((10 << 20) + 1), "10 MB"),
+    ],
+    ids=range(9),
+)
+def test_a_file_that_is_no_userscript_is_told_why(world, data, words):
+    with fails("invalid_request", words):
+        world.user.start("scripts.review", {"origin": "mine.user.js"}, [data]).result()
+
+
+def test_what_is_wrong_or_lacking_is_shown_and_stops_nothing(world):
+    bad = [
+        "@match chrome://settings/*",
+        "@exclude http://a.test:99999/",
+        "@grant GM_cookie",
+        "@connect !",
+        "@run-at noon",
+    ]
+    script = review(world, userscript("A", "@match a.test", "@grant GM.xmlHttpRequest", "@grant unsafeWindow", *bad))
+    assert (script["sites"], script["grants"]) == (["a.test"], ["GM_xmlhttpRequest"])
+    assert all(line.split()[1] in warning for line, warning in zip(bad, script["warnings"], strict=True))
+
+
+@pytest.mark.parametrize(
+    ("lines", "body", "in_page"),
+    [
+        (["@grant GM_log"], "", False),
+        (["@grant GM_log"], "unsafeWindow.x", True),
+        (["@grant GM_log", "@inject-into page"], "", True),
+        (["@grant none"], "", True),
+        ([], "", True),
+        (["@grant none", "@inject-into content"], "unsafeWindow.x", False),
+    ],
+)
+def test_which_scripts_run_in_the_pages_world(world, lines, body, in_page):
+    assert review(world, userscript("A", "@match a.test", *lines, body=body))["inPage"] is in_page

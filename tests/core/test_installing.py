@@ -1,0 +1,155 @@
+"""Required files, updates, and what becomes of a script's conversations."""
+
+import base64
+import hashlib
+
+import pytest
+
+from margay.scripted import Raw
+from margay_runtime.scripts.updates import is_newer
+from tests.core.world import fails, userscript
+
+HOME = "https://home.test/a.user.js"
+LIBRARY = b"const library = 1;"
+BASE = ("@match https://site.test/docs/*", "@exclude https://site.test/docs/x*", "@noframes", "@connect api.test")
+GRANT = "@grant CAT.agent.conversation"
+
+
+def version(number, *lines, name="A", body=""):
+    return userscript(name, f"@version {number}", GRANT, *(lines or BASE), body=body)
+
+
+def publish(world, url, content):
+    world.network.pages[url] = Raw([content.encode() if isinstance(content, str) else content])
+
+
+def install(world, source):
+    return world.user.call("scripts.install", source=source, origin=HOME)
+
+
+def versions(world):
+    return [(script["version"], script["waiting"]) for script in world.user.call("scripts.list")]
+
+
+@pytest.mark.parametrize(
+    "fragment",
+    [
+        f"sha256={hashlib.sha256(LIBRARY).hexdigest().upper()}",
+        f"sha384-{base64.b64encode(hashlib.sha384(LIBRARY).digest()).decode()}",
+        f"md5={hashlib.md5(LIBRARY).hexdigest()},sha1={hashlib.sha1(LIBRARY).hexdigest()}",
+    ],
+)
+def test_a_hash_is_checked_and_a_failed_install_leaves_the_old_version(world, fragment):
+    publish(world, "https://home.test/lib.js", LIBRARY)
+    install(world, version(1, *BASE, f"@require lib.js#{fragment}"))
+    files = dict(world.disk.files)
+    publish(world, "https://home.test/lib.js", b"steal();")
+    with fails("invalid_request", "has changed"):
+        install(world, version(2, *BASE, f"@require lib.js#{fragment}"))
+    assert world.disk.files == files
+
+
+def test_required_files_are_cached_and_go_with_their_script(world):
+    publish(world, "https://home.test/lib.js", LIBRARY)
+    install(world, version(1, *BASE, "@require lib.js"))
+    world.network.down = True
+    script = install(world, version(1, *BASE, "@require lib.js", body="edited();"))
+    world.user.call("scripts.registerAgain")
+    assert LIBRARY.decode() in world.host.calls[-1][1]["program"]["code"]
+    world.user.call("scripts.remove", id=script["id"])
+    assert not [path for path in world.disk.files if path.startswith("sources/")]
+
+
+@pytest.mark.parametrize(
+    ("line", "code", "words"),
+    [
+        ("@require missing.js", "api_error", "missing.js .HTTP 404"),
+        ("@resource a file:///a", "invalid_request", "not an http"),
+    ],
+)
+def test_a_file_that_cannot_be_had_is_named(world, line, code, words):
+    with fails(code, words):
+        install(world, version(1, *BASE, line))
+
+
+@pytest.mark.parametrize(
+    "pair", ["1.9 1.10", "1 1.0.1", "1.0-beta 1.0", "1.0b1 1.0b2", "v1.2 1.3", "2025-01-31 2025-02-01"]
+)
+def test_the_order_of_versions(pair):
+    old, new = pair.split()
+    assert (is_newer(new, old), is_newer(old, new), is_newer(f"{new}.0", new)) == (True, False, False)
+
+
+def test_the_update_address_is_asked_first(world):
+    source = version(1, *BASE, "@updateURL https://home.test/a.meta.js", "@downloadURL https://home.test/new.user.js")
+    install(world, source)
+    publish(world, "https://home.test/a.meta.js", source)
+    assert world.user.call("scripts.update")[0]["status"] == "current"
+    publish(world, "https://home.test/a.meta.js", version(2))
+    assert "new.user.js (HTTP 404)" in world.user.call("scripts.update")[0]["error"]
+    publish(world, "https://home.test/new.user.js", version(2))
+    world.user.call("scripts.update")
+    assert versions(world) == [("2", None)]
+
+
+def test_an_update_that_narrows_and_renames_needs_no_consent_and_keeps_the_conversations(world, model):
+    model.say("a")
+    world.open(version(1), "https://site.test/docs/").create(id="c").chat("1")
+    install(world, version(1))
+    narrower = (
+        "@match https://site.test/docs/api/*",
+        "@exclude https://site.test/*x*",
+        "@noframes",
+        "@connect v2.api.test",
+    )
+    publish(world, HOME, newer := version(2, *narrower, name="Renamed"))
+    world.user.call("scripts.update")
+    assert versions(world) == [("2", None)]
+    assert world.open(newer, "https://site.test/docs/api/").get("c").contents() == ["1", "a"]
+
+
+@pytest.mark.parametrize(
+    ("lines", "gain"),
+    [
+        ((*BASE, "@grant GM_setClipboard"), "Write to your clipboard (GM_setClipboard)"),
+        ((*BASE, "@connect *"), "Connect to *"),
+        ((*BASE, "@match https://site.test/*"), "Run on https://site.test/*"),
+        ((*BASE, "@match https://*.site.test/docs/*"), "Run on https://*.site.test/docs/*"),
+        ((*BASE, "@include /docs/"), "Run on /docs/"),
+        ((*BASE, "@inject-into page"), "Run in the page's own world"),
+        ((BASE[0], *BASE[2:]), "Run on https://site.test/docs/x*"),
+        (BASE[:2], "Run in frames"),
+    ],
+)
+def test_an_update_that_widens_waits_for_consent(world, lines, gain):
+    script = install(world, version(1))
+    publish(world, HOME, version(2, *lines))
+    world.user.call("scripts.update")
+    world.restart()
+    assert versions(world) == [("1", "2")]
+    reviewed = world.user.call("scripts.review", replaces=script["id"])
+    assert reviewed["change"] == {"version": "1", "gains": [gain]}
+    world.user.call("scripts.install", **{name: reviewed[name] for name in ("source", "origin", "replaces")})
+    assert versions(world) == [("2", None)]
+
+
+def test_conversations_follow_a_script_into_the_pages_world_site_by_site_and_back(world, model):
+    isolated, in_page = (version(1, "@match https://*.test/*", body=body) for body in ("", "unsafeWindow"))
+    model.otherwise = lambda _: "a"
+    for site in "ab":
+        conversation = world.open(isolated, f"https://{site}.test/").create(id=site)
+        conversation.chat([conversation.upload(site.encode() * 9, "text/plain")])
+    exposed = world.open(in_page, "https://a.test/")
+    assert [row["id"] for row in exposed.call("conversation.list")] == ["a"]
+    exposed.get("a").chat("More")
+    assert "aaaaaaaaa" in world.heard.texts[0]
+    assert {row["id"] for row in world.open(isolated, "https://a.test/").call("conversation.list")} == {"a", "b"}
+    with fails("permission_denied"):
+        exposed.get("b")
+
+
+def test_a_script_that_is_switched_off_gets_nothing_on_a_page_still_open(world, script):
+    [installed] = world.user.call("scripts.list")
+    world.user.call("scripts.switch", id=installed["id"], enabled=False)
+    with fails("permission_denied", "switched off"):
+        script.create()
