@@ -90,7 +90,7 @@ def test_frames_and_noframes(lab):
 
 
 def test_fourteen_scripts_on_one_page(lab):
-    kinds = ["@grant none", "@grant GM_addStyle", *["@grant GM_getValue"] * 9]
+    kinds = ["@grant none", *["@grant GM_addStyle"] * 2, *["@grant GM_getValue"] * 8]
     for number, grant in enumerate(kinds):
         lab.install(f"""mark("n{number}");""", grant, name=f"n{number}")
     for number in range(11, 14):  # Their relays share the tenth world.

@@ -38,7 +38,7 @@ def test_a_request_crosses_origins_with_its_events_headers_and_body(lab, request
         """
         const events = [];
         const on = Object.fromEntries(["loadstart", "progress", "load"].map((n) => [`on${n}`, () => events.push(n)]));
-        const headers = { "X-Mine": "1", Referer: "http://elsewhere.test/", "User-Agent": "Cat", Origin: "http://o.test" };
+        const headers = { "X-Mine": "1", Referer: "http://r.test/", "User-Agent": "Cat", Origin: "http://o.test" };
         const reply = await new Promise((onloadend) => GM_xmlhttpRequest(
             { method: "post", url: `${api}/echo`, data: "猫", headers, context: 7, ...on, onloadend }));
         const { status, statusText, responseText, response, finalUrl, readyState, context, responseHeaders } = reply;
@@ -48,7 +48,7 @@ def test_a_request_crosses_origins_with_its_events_headers_and_body(lab, request
     )
     assert outcome(page) == [["loadstart", "progress", "load"], 201, "Created", "猫", "猫", True, 4, 7, True]
     [headers] = [asked.headers for asked in lab.site.asked if asked.path == "/echo"]
-    sent = {"x-mine": "1", "referer": "http://elsewhere.test/", "user-agent": "Cat", "origin": "http://o.test"}
+    sent = {"x-mine": "1", "referer": "http://r.test/", "user-agent": "Cat", "origin": "http://o.test"}
     assert headers.items() >= sent.items()
 
 

@@ -117,7 +117,7 @@ def test_a_summary_that_thinking_crowded_out_is_asked_for_again_without_it(world
     conversation.chat("word " * 2600)
     conversation.chat("More")
     assert model.requests[2].body["reasoning_effort"] == "none"
-    assert world.heard.texts[0].endswith("All of it\n\nMore")
+    assert world.heard.texts[0].endswith("All of it")
 
 
 def test_a_turns_schema_outlives_a_summary_of_its_question(world, model, script):

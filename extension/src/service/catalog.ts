@@ -8,6 +8,7 @@ export interface Entry extends Addresses {
   secret: string;
   name: string;
   names: Record<string, string>;
+  installtime: number;
   enabled: boolean;
   updateWaits: boolean;
   world: "page" | "own" | "shared";

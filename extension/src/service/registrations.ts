@@ -69,7 +69,8 @@ async function restoreOnce(): Promise<boolean> {
   if ((await chrome.storage.session.get("restored")).restored) return true;
   await chrome.userScripts.configureWorld({ csp }); // Never with messaging: any script may land in this world.
   await chrome.userScripts.configureWorld({ worldId: RELAYS, messaging: true, csp });
-  for (const entry of (await catalog).values()) await apply(entry, await programOf(entry.id)).catch(console.error);
+  const oldestFirst = [...(await catalog).values()].sort((a, b) => a.installtime - b.installtime);
+  for (const entry of oldestFirst) await apply(entry, await programOf(entry.id)).catch(console.error);
   await chrome.storage.session.set({ restored: true });
   return true;
 }

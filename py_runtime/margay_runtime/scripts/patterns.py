@@ -113,7 +113,9 @@ def parse_include(text: str) -> Rule | None:
     if parts and (parts["path"] or not glob.endswith("*")):
         return _from_parts(text, parts, ignores_query=False)
     glob = _as_in_an_address(glob)
-    sample = re.sub(r"^(https?\*?|\*)?(://)?\.?", "https://", glob).replace("*", "")
+    sample = re.sub(r"^(?:http\*|\*)(?:://)?\*?(?=(\.?))", lambda dot: "https://" + "www" * len(dot[1]), glob)
+    sample = sample.replace("*", "")
+    sample += "/" * (sample.count("/") == 2)
     regex_text = f"^{_wildcards(glob, '.*')}(?:#.*)?$"
     globs = [glob.replace("?", r"\?") + ending for ending in ("", "#*")]
     return Rule(text, regex_text, globs=globs, exact=True, sample=sample if "." in sample else "http://localhost/")

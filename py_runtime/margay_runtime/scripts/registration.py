@@ -14,6 +14,8 @@ from margay_runtime.scripts.header import source_of
 from margay_runtime.scripts.script import Script
 from margay_runtime.storage.layout import digest
 
+_NOWHERE = "https://nowhere.invalid/"  # Chrome insists on a match pattern, though a glob alone is enough to run.
+
 
 def entry_of(script: Script) -> JsonObject:
     reach = script.reach
@@ -23,6 +25,7 @@ def entry_of(script: Script) -> JsonObject:
         "secret": script.secret,
         "name": script.header.name,
         "names": script.header.translations("name"),
+        "installtime": script.installtime,
         "enabled": script.enabled,
         "updateWaits": script.waiting is not None,
         "world": reach.world,
@@ -33,7 +36,7 @@ def entry_of(script: Script) -> JsonObject:
         "excludes": [rule.regex for rule in reach.excludes],
         "bakesValues": reach.run_at == "document-start" and "values.all" in reach.methods,
         "filters": {
-            "matches": [match for rule in reach.includes for match in rule.matches],
+            "matches": [match for rule in reach.includes for match in rule.matches] or [_NOWHERE],
             "includeGlobs": [glob for rule in reach.includes for glob in rule.globs],
             "excludeMatches": [match for rule in exact for match in rule.matches],
             "excludeGlobs": [glob for rule in exact for glob in rule.globs],
