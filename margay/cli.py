@@ -1,6 +1,7 @@
 """The `margay` command."""
 
 import argparse
+import io
 import sys
 from pathlib import Path
 
@@ -50,6 +51,8 @@ def _parser() -> argparse.ArgumentParser:
 
 def main(arguments: list[str] | None = None) -> int:
     flags = _parser().parse_args(arguments)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A console may lack the characters that a model writes.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         return int(flags.command(flags))
     except MargayError as error:

@@ -57,10 +57,11 @@ export class Desktop {
       resolve(clicked);
     });
     const [title, text] = [String(notice.title ?? this.#scriptName), String(notice.text ?? "")];
-    this.#session
-      .call("notifications.show", { tag, title, text, image: notice.image, silent: !!notice.silent })
+    const { image: picture, silent } = notice;
+    const shown = this.#session
+      .call("notifications.show", { tag, title, text, image: picture, silent: !!silent })
       .catch(reject);
-    const remove = (): void => void this.#session.call("notifications.remove", tag);
+    const remove = (): void => void shown.then(() => this.#session.call("notifications.remove", tag));
     if (notice.timeout) setTimeout(remove, notice.timeout);
     return { done, remove };
   }
