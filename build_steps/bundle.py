@@ -14,6 +14,8 @@ _MODULES = {
     "service": "service/main.ts",
     "offscreen": "offscreen.ts",
     "python": "worker/main.ts",
+    "sandbox_worker": "sandbox/worker.ts",
+    "reading": "reading.ts",
     "control": "control.ts",
     **{page: f"ui/{page}.tsx" for page in ("manage", "install", "ask", "popup")},
 }
@@ -56,6 +58,7 @@ def _assemble() -> None:
     _esbuild(
         {"on_device": "worker/on_device.ts"}, sources, "--format=esm", f"--inject:{sources}/worker/llama_worker.ts"
     )
+    _esbuild({"page": "page/main.ts", "sandbox": "sandbox/frame.ts"}, sources, "--format=iife")
     _esbuild(_INJECTED, ROOT / "js_shim" / "src", "--format=iife", "--global-name=margay", "--minify")
     _write_llama_worker()
     _write_manifest()

@@ -1,6 +1,8 @@
-// Types for `// @grant CAT.agent.conversation`. docs/api.md describes the behaviour.
+// Types for `CAT.agent`, each part of which needs its own `@grant`. docs/api.md and docs/tools.md describe the behaviour.
 
-declare const CAT: { agent: { conversation: Margay.Conversations } };
+declare const CAT: {
+  agent: { conversation: Margay.Conversations; dom: Margay.Dom; opfs: Margay.Opfs; model: Margay.Models };
+};
 
 declare namespace Margay {
   interface Conversations {
@@ -86,6 +88,7 @@ declare namespace Margay {
     /** Its turns outlive their page. */
     background?: boolean;
     skills?: "auto" | string[];
+    /** All of them unless set. An ephemeral conversation has none. */
     builtinTools?: boolean | string[];
   }
 
@@ -104,6 +107,8 @@ declare namespace Margay {
   type Status =
     | { type: "queued"; ahead: number }
     | { type: "retrying"; attempt: number; maxRetries: number; delayMs: number; error: string; errorCode: ErrorCode }
+    | { type: "approval"; tool: string }
+    | { type: "question"; question: string }
     | { type: "compacting"; tokens: number; contextWindow: number };
 
   interface TextBlock {
@@ -191,7 +196,99 @@ declare namespace Margay {
     type: "sync";
     status: "running" | "done" | "error";
     streamingMessage?: { content: string; thinking?: string; toolCalls: ToolCall[] };
-    tasks: unknown[];
+    tasks: { id: string; subject: string; description?: string; status: "pending" | "in_progress" | "completed" }[];
+  }
+
+  interface InTab {
+    /** The script's own tab unless set. */
+    tabId?: number;
+  }
+
+  interface Effects {
+    success: true;
+    navigated: boolean;
+    url?: string;
+    newTab?: { tabId: number; url: string };
+  }
+
+  interface ElementFacts {
+    tag: string;
+    text: string;
+    role?: string;
+  }
+
+  interface Dom {
+    listTabs(): Promise<
+      { tabId: number; url: string; title: string; active: boolean; windowId: number; discarded: boolean }[]
+    >;
+    navigate(
+      url: string,
+      options?: InTab & { waitUntil?: boolean; timeout?: number },
+    ): Promise<{ tabId: number; url: string; title: string }>;
+    readPage(
+      options?: InTab & { selector?: string; maxLength?: number; removeTags?: string[] },
+    ): Promise<{ title: string; url: string; html: string; truncated: boolean; totalLength: number }>;
+    screenshot(
+      options?: InTab & { quality?: number; fullPage?: boolean; selector?: string; saveTo?: string },
+    ): Promise<{ dataUrl: string; path?: string; size?: number }>;
+    click(selector: string, options?: InTab & { trusted?: boolean }): Promise<Effects>;
+    fill(
+      selector: string,
+      value: string | number | boolean | string[],
+      options?: InTab & { trusted?: boolean },
+    ): Promise<Effects>;
+    scroll(
+      direction: "up" | "down" | "top" | "bottom",
+      options?: InTab & { selector?: string },
+    ): Promise<{ scrollTop: number; scrollHeight: number; clientHeight: number; atBottom: boolean }>;
+    waitFor(
+      selector: string,
+      options?: InTab & { timeout?: number },
+    ): Promise<{ found: boolean; element?: ElementFacts & { selector: string; type?: string; visible: boolean } }>;
+    /** `code` is the body of an async function, whose value must be JSON. */
+    executeScript<T = unknown>(code: string, options?: InTab & { world?: "ISOLATED" | "MAIN" }): Promise<T>;
+    startMonitor(tabId?: number): Promise<void>;
+    peekMonitor(tabId?: number): Promise<{ hasChanges: boolean; dialogCount: number; nodeCount: number }>;
+    stopMonitor(tabId?: number): Promise<{
+      dialogs: { type: string; message: string }[];
+      addedNodes: (ElementFacts & { id?: string; class?: string })[];
+    }>;
+  }
+
+  interface FileFacts {
+    path: string;
+    size: number;
+    mimeType: string;
+  }
+
+  interface Opfs {
+    /** A base64 data URL is stored as its bytes. */
+    write(path: string, content: string | Blob): Promise<{ path: string; size: number }>;
+    read(path: string, format?: "text"): Promise<FileFacts & { content: string }>;
+    read(path: string, format: "blob"): Promise<FileFacts & { data: Blob }>;
+    read(path: string, format: "bloburl"): Promise<FileFacts & { blobUrl: string }>;
+    list(path?: string): Promise<{ name: string; type: "file" | "directory"; size?: number }[]>;
+    delete(path: string): Promise<{ success: true }>;
+    readAttachment(id: string): Promise<{ id: string; data: Blob; size: number; mimeType: string }>;
+  }
+
+  interface Model {
+    id: string;
+    name: string;
+    provider: string;
+    apiBaseUrl: string;
+    model: string;
+    maxTokens?: number;
+    contextWindow: number;
+    supportsVision: boolean;
+    supportsImageOutput: boolean;
+  }
+
+  interface Models {
+    list(): Promise<Model[]>;
+    get(id: string): Promise<Model | null>;
+    getDefault(): Promise<string>;
+    getSummary(): Promise<string>;
   }
 
   type ErrorCode =

@@ -20,6 +20,7 @@ _CALL = """([method, params]) => python.call(method, params).then(
     (result) => ({result}), (error) => ({error: error.message, code: error.errorCode}))"""
 _ALLOW_SCRIPTS = """(extensionId) =>
     chrome.developerPrivate.updateExtensionConfiguration({extensionId, userScriptsAccess: true})"""
+_SETTLE = "settled => command('questions.settle', settled)"
 _RESTORE = """async () => {
     for (const end = Date.now() + 30000; Date.now() < end; await new Promise((wake) => setTimeout(wake, 20))) {
         if (await command("scripts.restore").catch(() => false)) return true;
@@ -74,6 +75,18 @@ class Browser:
         """Accepts its grants, and returns once the next page load will run it."""
         self.manage("scripts.install", source=source)
 
+    def answer_in_advance(self, allow: Iterable[str] = (), answers: Iterable[str] = (), *, ask: bool = False) -> None:
+        """`allow` takes tools, hosts, "tool:host" and "*"; `answers` go to `ask_user`, in order.
+
+        All else is refused at once or, with `ask`, put to the user in a window, which a test can click.
+        """
+        with self._control() as page:
+            page.evaluate(_SETTLE, _in_advance(allow, answers, ask=ask))
+
+    def set_search(self, engine: str, url: str = "", api_key: str = "", engine_id: str = "") -> None:
+        """`engine` is duckduckgo, searxng, brave or google. `url` replaces its usual address."""
+        self.manage("search.set", engine=engine, url=url, apiKey=api_key, engineId=engine_id)
+
     def manage(self, method: str, /, **params: object) -> Any:
         """Makes a call that the management page could. Not a stable interface."""
         with self._control() as page:
@@ -85,7 +98,7 @@ class Browser:
             page.goto(self.url("control.html"))
             yield page
 
-    def _allow_scripts(self, *, unattended: bool) -> None:
+    def _allow_scripts(self, in_advance: dict[str, object]) -> None:
         page = self.context.pages[0] if self.context.pages else self.context.new_page()
         page.goto("chrome://extensions")
         page.wait_for_function("id => chrome.developerPrivate.getExtensionInfo(id)", arg=self.extension_id)
@@ -93,8 +106,17 @@ class Browser:
         page.goto(self.url("control.html"))
         if not page.evaluate(_RESTORE):
             raise MargayError("The browser loaded Margay but does not let it run scripts; use Chromium 140 or later.")
-        page.evaluate("unattended => command('questions.unattended', unattended)", unattended)
+        page.evaluate(_SETTLE, in_advance)
         page.goto("about:blank")
+
+
+def _in_advance(allow: Iterable[str], answers: Iterable[str], *, ask: bool) -> dict[str, object]:
+    allow, answers = ([given] if isinstance(given, str) else list(given) for given in (allow, answers))
+    return {
+        "allowed": [name.strip() for names in allow for name in names.split(",")],
+        "answers": answers,
+        "unattended": not ask,
+    }
 
 
 def _call(page: "Page", method: str, params: object) -> Any:
@@ -119,9 +141,14 @@ def _weights(page: "Page", source: str) -> dict[str, Any]:
 
 @contextmanager
 def launch(
-    profile: str | os.PathLike[str] | None = None, headless: bool = True, args: Iterable[str] = ()
+    profile: str | os.PathLike[str] | None = None,
+    headless: bool = True,
+    args: Iterable[str] = (),
+    *,
+    allow: Iterable[str] = (),
+    answers: Iterable[str] = (),
 ) -> Iterator[Browser]:
-    """The profile is a temporary one unless given. `args` go to Chromium."""
+    """The profile is a temporary one unless given. `args` go to Chromium. See `answer_in_advance` for the rest."""
     from playwright.sync_api import Error  # noqa: PLC0415 - margay.scripted is imported in Pyodide too
 
     folder = extension_path()
@@ -150,7 +177,7 @@ def launch(
 
         browser = Browser(context, extension_id(folder))
         try:
-            browser._allow_scripts(unattended=headless)
+            browser._allow_scripts(_in_advance(allow, answers, ask=not headless))
         except Error as error:
             raise MargayError(
                 f"{program} did not load Margay ({error.message.splitlines()[0]}). Google Chrome cannot; use Chromium."

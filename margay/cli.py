@@ -39,6 +39,9 @@ def _parser() -> argparse.ArgumentParser:
     running.add_argument("--watch", action="store_true", help="reinstall and reload whenever the script is saved")
     running.add_argument("--profile", type=Path, metavar="FOLDER", help="default: a temporary one")
     running.add_argument("--follow", metavar="SELECTOR", help="also print this element's text as it grows")
+    allowed = "let the model use a tool, a host, TOOL:HOST or '*' without asking; may be repeated"
+    running.add_argument("--allow", action="append", default=[], metavar="WHAT", help=allowed)
+    running.add_argument("--answer", action="append", default=[], metavar="TEXT", help="for the model's next question")
     add_model_flags(running)
 
     opening = commands.add_parser("open", help="open the management page in a browser with a lasting profile")

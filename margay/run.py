@@ -97,7 +97,7 @@ class Run:
 
 def run(flags: argparse.Namespace) -> int:
     source, model = read_script(flags.script), chosen_model(flags)
-    with launch(flags.profile, headless=not flags.headed) as browser:
+    with launch(flags.profile, headless=not flags.headed, allow=flags.allow, answers=flags.answer) as browser:
         if model:
             browser.add_model(**model)
         running = Run(browser, flags)

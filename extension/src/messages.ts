@@ -15,14 +15,27 @@ export interface Outcome {
   error?: string;
 }
 
+/** With `choices` it asks for approval; with `options` it is the model's own question. */
 export interface Question {
   script: string;
   page: string;
-  host: string;
-  request: string;
+  title: string;
+  detail: string;
+  remark?: string;
+  choices?: [value: string, label: string][];
+  options?: string[];
+  multiple?: boolean;
 }
 
-export type Answer = "once" | "always" | "always, any host" | "no";
+export interface Approval {
+  action: string;
+  /** "*" for any, and null for an action that has none. */
+  host: string | null;
+  /** For a script in the page's world, the site on which it holds. */
+  site: string | null;
+}
+
+export type RealInput = { x: number; y: number } | { text: string };
 
 export interface TabScript {
   id: string;

@@ -1,7 +1,9 @@
-// Hosts the Python worker, and ends with it. It also runs errands for the service worker.
+// Hosts the Python worker, and ends with it. It also runs errands that need a document, for both workers.
 
 import { holdForLife, OFFSCREEN_LIFELINE } from "./lifeline";
-import { type Command, outcomeOf } from "./messages";
+import { type Command, type Outcome, outcomeOf } from "./messages";
+import type { Download } from "./reading";
+import { runSandboxed, stopSandboxed } from "./sandbox/host";
 import { python } from "./ui/python";
 
 void holdForLife(OFFSCREEN_LIFELINE);
@@ -13,6 +15,7 @@ function startPython(): Worker {
   started.onerror = () => close();
   started.onmessage = async ({ data, ports }: MessageEvent<Command | "stop">) => {
     if (data === "stop") close();
+    else if (data.method in ERRANDS) ports[0]?.postMessage(await errand(data));
     else ports[0]?.postMessage(await chrome.runtime.sendMessage(data).catch((error) => ({ error: String(error) })));
   };
   return started;
@@ -30,12 +33,21 @@ async function copy({ text, html }: { text: string; html: boolean }): Promise<vo
 const ERRANDS: Record<string, (params: never) => Promise<unknown>> = {
   copy,
   callPython: (method: string) => python.call(method),
+  "web.address": async ([url, base]: [string, string]) => URL.parse(url, base)?.href,
+  "web.read": async (download: Download) => {
+    const reading: typeof import("./reading") = await import(new URL("reading.js", location.href).href);
+    return reading.textOf(download);
+  },
+  "sandbox.run": runSandboxed,
+  "sandbox.stop": stopSandboxed,
 };
+
+const errand = ({ method, params }: Command): Promise<Outcome> => outcomeOf(ERRANDS[method]?.(params as never));
 
 /** A string is the lifeline of a service worker, whose port is for Python. */
 navigator.serviceWorker.onmessage = async ({ data, ports }: MessageEvent<Command | string>) => {
   if (typeof data === "string") {
     worker ??= startPython();
     worker.postMessage(data, [...ports]);
-  } else ports[0]?.postMessage(await outcomeOf(ERRANDS[data.method]?.(data.params as never)));
+  } else ports[0]?.postMessage(await errand(data));
 };

@@ -1,9 +1,11 @@
 import type { Dial } from "./channel";
 import { Client } from "./client";
-import { conversations, updateCopy } from "./conversation";
+import type { Config } from "./config";
+import { type Caller, conversations, updateCopy } from "./conversation";
+import { dom, model, opfs } from "./siblings";
 import type { Track } from "./watch";
 
-export function createCat(dial: Dial, scriptName: string, track: Track): typeof CAT {
+export function createCat(dial: Dial, { name: scriptName, grants }: Config, track: Track): object {
   const client = new Client(dial);
   const warned = new Set<unknown>();
   client.onNotice = ({ notice, text, handle, reset, lines }, blobs) => {
@@ -14,5 +16,9 @@ export function createCat(dial: Dial, scriptName: string, track: Track): typeof 
     }
   };
   client.warmUp();
-  return { agent: { conversation: conversations({ call: (...call) => track(client.call(...call)) }) } };
+  const caller: Caller = { call: (...call) => track(client.call(...call)) };
+  const granted = Object.entries({ conversation: conversations, dom, model, opfs }).filter(([name]) =>
+    grants.includes(`CAT.agent.${name}`),
+  );
+  return { agent: Object.fromEntries(granted.map(([name, make]) => [name, make(caller)])) };
 }

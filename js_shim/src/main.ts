@@ -21,7 +21,8 @@ function prepare(config: Config, bridge: Bridge, script: Script): void {
     ...globals,
     ...gm.scope,
   };
-  if (config.grants.includes("CAT.agent.conversation")) scope.CAT = createCat(bridge.dial("agent"), config.name, track);
+  if (config.grants.some((grant) => grant.startsWith("CAT.")))
+    scope.CAT = createCat(bridge.dial("agent"), config, track);
   const run = (): void => void track(script.call(window, scope)).catch(reportError);
   if (config.runAt === "context-menu") gm.menus.add(config.name, run);
   else at(config.runAt, () => gm.values.whenLoaded(run));

@@ -10,6 +10,7 @@ from margay_runtime.jsontext import JsonObject
 
 ThinkingLevel = Literal["off", "low", "medium", "high"]
 FinishReason = Literal["stop", "length", "refusal", "pause"]
+TaskStatus = Literal["pending", "in_progress", "completed"]
 MediaKind = Literal["image", "audio", "file"]
 AttachmentId = Annotated[str, Meta(pattern=r"\A[0-9a-f]{64}\Z")]
 
@@ -172,7 +173,17 @@ class Forked(Record, frozen=True):
     """The messages before it are a copy, which may stop in mid-turn without having been interrupted."""
 
 
-Entry = Message | Settings | Checkpoint | Started | Upload | Forked
+class Task(Record, frozen=True):
+    """A step on the model's to-do list. The last entry with its id holds."""
+
+    id: str
+    subject: str
+    status: TaskStatus
+    description: str = ""
+
+
+Note = Settings | Checkpoint | Started | Upload | Task
+Entry = Message | Note | Forked
 
 
 def media_of(entry: Entry) -> list[Media]:

@@ -24,6 +24,7 @@ def site():
 @pytest.fixture
 def lab(shared_browser, site):
     yield Lab(shared_browser, site)
+    shared_browser.answer_in_advance()
     for page in shared_browser.context.pages[1:]:
         page.close()
     for script in shared_browser.manage("scripts.list"):

@@ -4,10 +4,12 @@ import json
 import uuid
 from pathlib import Path
 
+from margay.scripted import Reply
 from tests.core.world import userscript
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 CONVERSATION = "@grant CAT.agent.conversation"
+DOM = "@grant CAT.agent.dom"
 
 HELPERS = """
 const drain = async (stream) => Array.fromAsync(await stream);
@@ -34,6 +36,11 @@ def outcome(page):
 def open_gate(page, name):
     marked(page, name)
     page.evaluate("name => dispatchEvent(new Event(name))", name)
+
+
+def answer(window, label):
+    with window.expect_event("close"):
+        window.get_by_role("button", name=label).evaluate("button => void setTimeout(() => button.click())")
 
 
 def happens(event):
@@ -118,3 +125,15 @@ class Lab:
         }""")
         page.close()
         return files
+
+    def use_tools(self, model, *calls, header=(), before=""):
+        """Has the model make these calls in one round of a turn, and gives what it was told."""
+        model.say(Reply(calls=calls), "Done")
+        body = f"""{before}; return (await (await create()).chat("Go")).toolCalls.map(({{ result }}) => result);"""
+        self.page = self.start(body, f"@match {self.site.url()}", CONVERSATION, *header)
+        return outcome(self.page)
+
+    def tab_id(self, page):
+        return self.control().evaluate(
+            "async url => (await chrome.tabs.query({})).find((t) => t.url === url).id", page.url
+        )

@@ -6,12 +6,13 @@ import signal
 import subprocess
 import sys
 import threading
+from functools import partial
 from itertools import takewhile
 from pathlib import Path
 
 import pytest
 
-from margay.scripted import Reply
+from margay.scripted import Call, Reply
 from tests.core.world import userscript
 
 ROOT = Path(__file__).parents[2]
@@ -59,7 +60,9 @@ def test_the_pages_own_error_is_not_the_scripts(run, site):
 def test_watch_reinstalls_and_reloads_on_save_and_outlives_a_bad_one(tmp_path):
     (file := tmp_path / "mine.user.js").write_text(userscript("Mine", HEADER[0], body="console.log('first');"))
     command = [sys.executable, "-m", "margay", "run", "--watch", file]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as watcher:
+    output = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+    heed_interrupts = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # A background job inherits a deaf ear.
+    with subprocess.Popen(command, preexec_fn=heed_interrupts, **output) as watcher:  # noqa: PLW1509
 
         def lines_until(words):
             return list(takewhile(lambda line: words not in line, iter(watcher.stdout.readline, "")))
@@ -89,6 +92,22 @@ def test_watch_reinstalls_and_reloads_on_save_and_outlives_a_bad_one(tmp_path):
 def test_bad_input_gets_one_line(words, variables, message):
     done = execute("-m", "margay", "run", *words, **variables)
     assert (done.returncode, done.stderr.count("\n"), message in done.stderr) == (2, 1, True)
+
+
+def test_run_can_answer_in_advance(run, model_server, site):
+    calls = [
+        Call("web_fetch", {"url": site.serve("/a", "Fetched")}),
+        Call("ask_user", {"question": "?"}),
+        Call("list_tabs"),
+    ]
+    model_server.say(Reply(calls=calls), "Done")
+    flags = ["--model", "m", "--base-url", model_server.url, "--allow", "site.localhost", "--answer", "Blue"]
+    run("await (await CAT.agent.conversation.create()).chat('Go');", *flags)
+    assert model_server.requests[1].texts[-3:] == [
+        "Fetched",
+        '{"answer":"Blue"}',
+        "Error: The user did not allow list_tabs.",
+    ]
 
 
 def test_path_prints_the_folder_to_load():

@@ -4,7 +4,7 @@ import threading
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.lab import open_gate, outcome
+from tests.browser.lab import answer, open_gate, outcome
 
 
 @pytest.fixture
@@ -19,13 +19,6 @@ def requesting(lab):
         return lab.start(hosts + ask + body, *(header or ["@grant GM_xmlhttpRequest"]), "@connect api.localhost")
 
     return start
-
-
-@pytest.fixture
-def attended(lab):
-    lab.control().evaluate("command('questions.unattended', false)")
-    yield
-    lab.control().evaluate("command('questions.unattended', true)")
 
 
 def hosts_asked(lab, path):
@@ -114,7 +107,8 @@ def test_redirects_are_followed_but_held_to_connect(lab, requesting):
     assert (end.host, end.method, "authorization" in end.headers) == ("api.localhost", "GET", False)
 
 
-def test_the_user_is_asked_about_other_hosts_and_can_take_always_back(lab, requesting, attended):
+def test_the_user_is_asked_about_other_hosts_and_can_take_always_back(lab, requesting):
+    lab.browser.answer_in_advance(ask=True)
     page = requesting("""
         const answers = [];
         for (const step of "abcde") answers.push(await gate(step).then(() => ask(`${other}/x`)));
@@ -125,10 +119,6 @@ def test_the_user_is_asked_about_other_hosts_and_can_take_always_back(lab, reque
             open_gate(page, step)
         expect(opened.value.get_by_role("main")).to_contain_text(f"GET {lab.site.url('/x', 'other.localhost')}")
         return opened.value
-
-    def answer(window, label):
-        with window.expect_event("close"):
-            window.get_by_role("button", name=label).evaluate("button => void setTimeout(() => button.click())")
 
     asked("a").close()
     answer(asked("b"), "Once")

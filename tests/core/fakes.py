@@ -117,10 +117,13 @@ class Host:
     def __init__(self):
         self.ports = {}
         self.calls = []
+        self.answers = {}
         self.stopped = False
 
     async def call(self, method, params):
         self.calls.append((method, params))
+        answer = self.answers.get(method, lambda _: None)(params)
+        return await answer if asyncio.iscoroutine(answer) else answer
 
     async def measure_image(self, data):
         return struct.unpack(">II", data[16:24]) if data.startswith(b"\x89PNG") else None

@@ -65,7 +65,7 @@ def test_audio(world, script, provider):
     [
         ({"vision": False}, png(), "vision"),
         ({"provider": "anthropic"}, WAV, "no audio"),
-        ({}, b"PK\x03\x04\0\0", "no model can read it"),
+        ({}, b"PK\x03\x04\0\0", "cannot be read as text"),
         ({}, "café".encode("cp1252"), "save it as UTF-8"),
         ({}, pdf(""), "holds no text"),
     ],

@@ -80,7 +80,7 @@ def test_a_history_far_over_the_window_is_summarised_in_pieces(world, model, scr
 
 def test_too_long_from_the_provider_at_least_halves_the_history_whatever_the_window(world, model, script, provider):
     world.add_model(provider, contextWindow=1_000_000)
-    conversation = script.create()
+    conversation = script.create(builtinTools=False)
     sizes = []
     while "system" not in [message["role"] for message in conversation.messages()]:
         conversation.chat("word " * 300)

@@ -202,7 +202,7 @@ def test_the_key_never_reaches_a_script(world, model, script):
 @pytest.mark.parametrize(("field", "words"), [("stream_options", "Unknown: stream_options"), ("response_format",) * 2])
 def test_an_optional_field_that_the_server_refuses_is_left_out(model, script, field, words):
     model.say(Failure(400, words), "{}")
-    assert script.create().chat("1", schema={"type": "object"})["data"] == {}
+    assert script.create(ephemeral=True).chat("1", schema={"type": "object"})["data"] == {}
     assert [field in heard.body for heard in model.requests] == [True, False]
 
 

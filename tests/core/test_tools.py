@@ -31,7 +31,7 @@ def test_calls_run_in_order_and_their_results_go_back(world, model, script, prov
     ("call", "told"),
     [
         (Call("weather", {"city": "Oslo"}), "No signal"),
-        (Call("no such.tool"), "The tools are: weather"),
+        (Call("no such.tool"), "web_search, weather."),
         (Call("weather", {"city": 5}), "is not of type 'string'"),
         (Call("weather", '{"city": '), "not valid JSON"),
         (Call("weather", "[1]"), "must be a JSON object"),

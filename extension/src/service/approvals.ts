@@ -1,62 +1,41 @@
-// Asks the user about hosts that a script's header does not name, in a window that no page can reach.
+// What the user always allows a script. Python judges the model's calls by it; GM_xmlhttpRequest cannot wait for that.
 
-import type { Answer, Question } from "../messages";
+import type { Approval } from "../messages";
 import type { Entry } from "./catalog";
+import { ask, inAdvance, open } from "./questions";
 
-interface Open {
-  question: Question;
-  answered: Promise<Answer>;
-  answer(answer: Answer): void;
-  windowId?: number | undefined;
-}
-
+const ACTION = "GM_xmlhttpRequest";
 const PATIENCE_MS = 120_000;
 /** So that a script cannot bury the screen in windows. */
 const MOST_OPEN = 3;
 
-const open = new Map<string, Open>();
+const isSame = (a: Approval, b: Approval): boolean => a.action === b.action && a.host === b.host && a.site === b.site;
 
-export async function approvalsOf(scriptId: string): Promise<string[]> {
+async function approvalsOf(scriptId: string): Promise<Approval[]> {
   const name = `approvals:${scriptId}`;
-  return (await chrome.storage.local.get<Record<string, string[]>>(name))[name] ?? [];
+  return JSON.parse((await chrome.storage.local.get<Record<string, string>>(name))[name] ?? "[]");
 }
 
-export function changeApproval({ id, host, allowed }: { id: string; host: string; allowed: boolean }): Promise<void> {
+export async function approvalState(
+  scriptId: string,
+): Promise<{ standing: Approval[]; allowed: string[]; unattended: boolean }> {
+  const { allowed, unattended } = await inAdvance();
+  return { standing: await approvalsOf(scriptId), allowed, unattended };
+}
+
+export function changeApproval({
+  id,
+  approval,
+  allowed,
+}: {
+  id: string;
+  approval: Approval;
+  allowed: boolean;
+}): Promise<void> {
   return navigator.locks.request("approvals", async () => {
-    const others = (await approvalsOf(id)).filter((known) => known !== host);
-    await chrome.storage.local.set({ [`approvals:${id}`]: allowed ? [...others, host] : others });
+    const others = (await approvalsOf(id)).filter((known) => !isSame(known, approval));
+    await chrome.storage.local.set({ [`approvals:${id}`]: JSON.stringify(allowed ? [...others, approval] : others) });
   });
-}
-
-/** For a headless browser, where nobody could answer. */
-export function setUnattended(unattended: boolean): Promise<void> {
-  return chrome.storage.session.set({ unattended });
-}
-
-function ask(key: string, question: Question): Promise<Answer> {
-  const { promise, resolve: answer } = Promise.withResolvers<Answer>();
-  const timer = setTimeout(answer, PATIENCE_MS, "no");
-  const url = `ask.html#${encodeURIComponent(key)}`;
-  const shown = chrome.windows.create({ url, type: "popup", width: 560, height: 420 });
-  const answered = promise.finally(async () => {
-    clearTimeout(timer);
-    open.delete(key);
-    await chrome.windows.remove((await shown)?.id ?? -1).catch(() => {}); // The user may have closed it.
-  });
-  const entry: Open = { question, answered, answer };
-  shown.then((window) => Object.assign(entry, { windowId: window?.id })).catch(() => answer("no"));
-  open.set(key, entry);
-  return answered;
-}
-
-export const questionAt = async (key: string): Promise<Question | undefined> => open.get(key)?.question;
-
-export async function answerQuestion({ key, answer }: { key: string; answer: Answer }): Promise<void> {
-  open.get(key)?.answer(answer);
-}
-
-export function windowClosed(windowId: number): void {
-  for (const entry of open.values()) if (entry.windowId === windowId) entry.answer("no");
 }
 
 export async function mayConnect(
@@ -67,13 +46,27 @@ export async function mayConnect(
 ): Promise<boolean> {
   const named = script.connects.some((allowed) => ["*", host].includes(allowed) || host.endsWith(`.${allowed}`));
   if (named || host === page.hostname) return true;
-  if ((await approvalsOf(script.id)).some((allowed) => ["*", host].includes(allowed))) return true;
-  if ((await chrome.storage.session.get("unattended")).unattended) return false;
-  // Requests that a page makes to one host while its question is open share the answer.
+  const site = script.world === "page" ? page.origin : null;
+  const wanted = { always: { action: ACTION, host, site }, anywhere: { action: ACTION, host: "*", site } };
+  const { standing, allowed } = await approvalState(script.id);
+  if (standing.some((known) => isSame(known, wanted.always) || isSame(known, wanted.anywhere))) return true;
+  if (["*", ACTION, host, `${ACTION}:${host}`].some((name) => allowed.includes(name))) return true;
+
   const key = `${script.id} ${page.origin} ${host}`;
-  const question = { script: script.name, page: page.origin, host, request: `${method} ${href}` };
-  const answer = await (open.get(key)?.answered ?? (open.size < MOST_OPEN ? ask(key, question) : "no"));
-  if (answer.startsWith("always"))
-    await changeApproval({ id: script.id, host: answer === "always" ? host : "*", allowed: true });
-  return answer !== "no";
+  if (open.size >= MOST_OPEN && !open.has(key)) return false;
+  const choices = Object.entries({
+    no: "No",
+    once: "Once",
+    always: `Always for ${host}`,
+    anywhere: "Always for any site",
+  });
+  const words = {
+    title: `Let this script connect to ${host}?`,
+    remark: "Your cookies for that site may go with the request.",
+  };
+  const question = { ...words, script: script.name, page: page.origin, detail: `${method} ${href}`, choices };
+  const answer = await ask({ key, question, ms: PATIENCE_MS });
+  if (answer !== "always" && answer !== "anywhere") return answer === "once";
+  await changeApproval({ id: script.id, approval: wanted[answer], allowed: true });
+  return true;
 }

@@ -5,7 +5,7 @@ import type { Head, Outgoing } from "../../../js_shim/src/gm/protocol";
 
 export interface Hop extends Omit<Head, "finalUrl"> {
   location?: string;
-  body?: ReadableStream<Uint8Array> | null;
+  body?: ReadableStream<Uint8Array<ArrayBuffer>> | null;
 }
 
 const rules = chrome.declarativeNetRequest;

@@ -1,11 +1,15 @@
 // The service worker. Chrome stops it at will, so it holds no turn.
 
 import { type Command, type Outcome, outcomeOf } from "../messages";
-import { answerQuestion, approvalsOf, changeApproval, questionAt, setUnattended, windowClosed } from "./approvals";
+import { approvalState, changeApproval } from "./approvals";
+import { activateTab, fetchPage, listTabs, openTab } from "./browsing";
+import { debuggerDetached, debuggerEvent, dialogs } from "./debugger";
 import { notificationEnded, tabClosed } from "./desktop";
 import { GM_METHODS } from "./gm";
 import { redirectSeen } from "./hops";
+import { act, execute, locate, screenshot, sendInput } from "./pages";
 import { runMenuCommand, scriptsOfTab } from "./popup";
+import { answerQuestion, ask, questionAt, settleInAdvance, windowClosed } from "./questions";
 import { register, restore, showWaitingUpdates, unregister } from "./registrations";
 import { relay } from "./relay";
 import { ringTabs, serve } from "./sessions";
@@ -26,11 +30,24 @@ const COMMANDS: Record<string, (params: never) => Promise<unknown>> = {
   "scripts.restore": resume,
   "scripts.ofTab": scriptsOfTab,
   "menus.run": runMenuCommand,
-  "approvals.list": approvalsOf,
+  "approvals.state": approvalState,
   "approvals.change": changeApproval,
   "questions.get": questionAt,
   "questions.answer": answerQuestion,
-  "questions.unattended": setUnattended,
+  "questions.ask": ask,
+  "questions.settle": settleInAdvance,
+  "tabs.list": listTabs,
+  "tabs.open": openTab,
+  "tabs.close": (tabId: number) => chrome.tabs.remove(tabId),
+  "tabs.activate": activateTab,
+  "page.locate": locate,
+  "page.act": act,
+  "page.execute": execute,
+  "page.input": sendInput,
+  "page.screenshot": screenshot,
+  "page.dialogs": dialogs,
+  "web.fetch": fetchPage,
+  "memory.available": async () => (await chrome.system.memory.getInfo()).availableCapacity,
 };
 
 chrome.runtime.onMessage.addListener(({ method, params }: Command, _sender, respond: (outcome: Outcome) => void) => {
@@ -53,6 +70,8 @@ chrome.notifications.onClicked.addListener((id) => notificationEnded(id, true));
 chrome.notifications.onClosed.addListener((id) => notificationEnded(id, false));
 chrome.tabs.onRemoved.addListener(tabClosed);
 chrome.windows.onRemoved.addListener(windowClosed);
+chrome.debugger.onEvent.addListener(debuggerEvent);
+chrome.debugger.onDetach.addListener(debuggerDetached);
 chrome.alarms.onAlarm.addListener(checkUpdates);
 // Listening makes Chrome start this worker at those times.
 chrome.runtime.onStartup.addListener(() => {});

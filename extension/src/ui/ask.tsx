@@ -1,32 +1,64 @@
-// The window in which the user answers for a host that a script did not name.
+// The window in which the user allows something, or answers the model.
 
 import { type JSX, render } from "preact";
-import { type Answer, command, type Question } from "../messages";
+import { command, type Question } from "../messages";
 
 const key = decodeURIComponent(location.hash.slice(1));
+const answer = (given: unknown): void => void command("questions.answer", { key, answer: given });
 
-function Ask({ script, page, host, request }: Question): JSX.Element {
-  const choices: [Answer, string][] = [
-    ["no", "No"],
-    ["once", "Once"],
-    ["always", `Always for ${host}`],
-    ["always, any host", "Always for any site"],
-  ];
+function Approval({ detail, remark, choices = [] }: Question): JSX.Element {
   return (
-    <main>
-      <h1>Let this script connect to {host}?</h1>
-      <p>
-        <strong dir="auto">{script}</strong>, on {page}, wants to send this request and read the answer. Your cookies
-        for that site may go with it.
-      </p>
-      <pre class="card">{request.slice(0, 2000)}</pre>
+    <>
+      <pre class="card exact">{detail}</pre>
+      <p>{remark}</p>
       <div class="row">
-        {choices.map(([answer, label]) => (
-          <button key={answer} type="button" onClick={() => command("questions.answer", { key, answer })}>
+        {choices.map(([value, label]) => (
+          <button key={value} type="button" onClick={() => answer(value)}>
             {label}
           </button>
         ))}
       </div>
+    </>
+  );
+}
+
+function Inquiry({ detail, options = [], multiple }: Question): JSX.Element {
+  function submit(form: HTMLFormElement): void {
+    const given = new FormData(form).getAll("answer").filter(Boolean);
+    answer(multiple ? given : (given.at(-1) ?? ""));
+  }
+  return (
+    <form
+      onSubmit={(event) => {
+        event.preventDefault();
+        submit(event.currentTarget);
+      }}
+    >
+      <p class="said" dir="auto">
+        {detail}
+      </p>
+      {options.map((option) => (
+        <label key={option} dir="auto">
+          <input type={multiple ? "checkbox" : "radio"} name="answer" value={option} /> {option}
+        </label>
+      ))}
+      <label>
+        In your own words <input name="answer" dir="auto" autocomplete="off" />
+      </label>
+      <small>The model, the script and perhaps the site will see your answer. Never give a password here.</small>
+      <button type="submit">Answer</button>
+    </form>
+  );
+}
+
+function Ask(question: Question): JSX.Element {
+  return (
+    <main>
+      <h1>{question.title}</h1>
+      <p>
+        From the script <strong dir="auto">{question.script}</strong>, on {question.page}
+      </p>
+      {question.choices ? <Approval {...question} /> : <Inquiry {...question} />}
     </main>
   );
 }

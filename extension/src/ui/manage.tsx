@@ -4,11 +4,13 @@ import { Conversations } from "./conversations";
 import { Models } from "./models";
 import { Scripts } from "./scripts";
 import { ScriptsSwitch } from "./scripts_switch";
+import { Search } from "./search";
 
 const SECTIONS = {
   models: ["Models", Models],
   scripts: ["Scripts", Scripts],
   conversations: ["Conversations", Conversations],
+  search: ["Search", Search],
 } as const;
 
 function Manage(): JSX.Element {

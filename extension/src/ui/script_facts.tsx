@@ -70,10 +70,10 @@ export function Facts({ script }: { script: Script }): JSX.Element {
         <p class="card warning" role="note">
           This script runs in the page's own world, so the sites that it runs on can do all of the above in its name.
           {script.grants.includes("CAT.agent.conversation") &&
-            " That includes spending your tokens. Its conversations are kept apart for each site."}
+            " That includes spending your tokens. Its conversations and files are kept apart for each site."}
         </p>
       )}
-      <Listed title="It connects without asking to" items={script.grants.includes("GM_xmlhttpRequest") ? hosts : []} />
+      <Listed title="It connects without asking to" items={hosts} />
       <Listed title="It comes with" items={script.downloads.map((url) => url.slice(0, 200))} />
       <Listed title="Problems" items={script.warnings} />
     </>

@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
-import { command } from "../messages";
+import { type Approval, command } from "../messages";
 import { Problem, useAction, useCall } from "./hooks";
 import { python } from "./python";
 import { Review, type Reviewed } from "./review";
@@ -17,15 +17,21 @@ type StartReview = (params: object, blobs?: Blob[]) => void;
 const STATUSES = { current: "Up to date.", updated: "Updated.", waiting: "", failed: "" };
 
 function Approvals({ id }: { id: string }): JSX.Element {
-  const [hosts, setHosts] = useState<string[]>([]);
-  const load = (): Promise<void> => command<string[]>("approvals.list", id).then(setHosts);
+  const [standing, setStanding] = useState<Approval[]>([]);
+  const load = async (): Promise<void> =>
+    setStanding((await command<{ standing: Approval[] }>("approvals.state", id)).standing);
   useEffect(() => void load(), []);
   return (
     <>
-      {hosts.map((host) => (
-        <p key={host} class="row">
-          You let it connect to {host === "*" ? "any site" : host}.
-          <button type="button" onClick={() => command("approvals.change", { id, host, allowed: false }).then(load)}>
+      {standing.map((approval) => (
+        <p key={JSON.stringify(approval)} class="row">
+          You always allow {approval.action}
+          {approval.host && ` on ${approval.host === "*" ? "any site" : approval.host}`}
+          {approval.site && `, from ${approval.site}`}.
+          <button
+            type="button"
+            onClick={() => command("approvals.change", { id, approval, allowed: false }).then(load)}
+          >
             Take back
           </button>
         </p>

@@ -1,8 +1,11 @@
 """What an attachment is, judged from its bytes."""
 
+import binascii
 import codecs
 import io
 import re
+from collections.abc import Iterator
+from urllib.parse import unquote_to_bytes
 
 from margay_runtime.errors import invalid
 from margay_runtime.messages import MediaKind
@@ -36,6 +39,28 @@ def true_type(data: bytes, declared: str) -> str:
     return _ALIASES.get(mime_type, mime_type) if re.fullmatch(r"[\w.+-]+/[\w.+-]+", mime_type, re.ASCII) else UNKNOWN
 
 
+def type_of_file(path: str, data: bytes) -> str:
+    import mimetypes  # noqa: PLC0415 - slow to set up
+
+    return true_type(data, mimetypes.guess_type(f"file:///{path}")[0] or "")
+
+
+def decode_inline(text: str) -> tuple[bytes, str]:
+    """The bytes and MIME type of a data URL, or of bare base64."""
+    header, _, body = text.removeprefix("data:").partition(",") if text.startswith("data:") else (";base64", "", text)
+    try:
+        data = binascii.a2b_base64(body, strict_mode=True) if header.endswith(";base64") else unquote_to_bytes(body)
+    except ValueError:
+        raise invalid("An attachment's `data` must be a Blob, a data URL or base64.") from None
+    return data, header.partition(";")[0]
+
+
+def bytes_of(content: str) -> bytes:
+    """What a file should hold: a base64 data URL's bytes, or else the text itself."""
+    is_inline = re.fullmatch(r"data:[^,\s]{0,200};base64,[A-Za-z0-9+/]*={0,2}", content)
+    return decode_inline(content)[0] if is_inline else content.encode()
+
+
 def kind_of(mime_type: str) -> MediaKind:
     if mime_type.startswith("image/") and mime_type != "image/svg+xml":
         return "image"
@@ -50,17 +75,17 @@ def read_text(data: bytes, name: str) -> str:
         text = "\0"
     if "\0" in text:
         raise invalid(
-            f"{name} is not an image, audio, a PDF or UTF-8 text, so no model can read it. "
+            f"{name} is not an image, audio, a PDF or UTF-8 text, so it cannot be read as text. "
             "If it is text, save it as UTF-8."
         )
     return text
 
 
-def read_pdf(data: bytes, name: str) -> list[str]:
+def pdf_pages(data: bytes, name: str) -> Iterator[str]:
     """The text of each page."""
     import pypdf  # noqa: PLC0415 - slow to import
 
     try:
-        return [page.extract_text() for page in pypdf.PdfReader(io.BytesIO(data)).pages]
+        yield from (page.extract_text() for page in pypdf.PdfReader(io.BytesIO(data)).pages)
     except Exception as error:  # A damaged PDF can raise nearly anything.
         raise invalid(f"{name} cannot be read as a PDF; it may be damaged or encrypted ({error}).") from None

@@ -1,6 +1,8 @@
 """The turn loop."""
 
+import asyncio
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Any, Protocol
 
 from margay_runtime.agent import validation
@@ -39,8 +41,7 @@ class Agent:
                 if rounds == self.max_rounds:
                     raise MargayError("max_iterations", f"The model called tools beyond maxIterations ({rounds}).")
                 rounds += 1
-                for call in reply.calls:
-                    await self._run(call)
+                await self._run_round(reply.calls)
                 continue
             if schema is None:
                 return reply, None
@@ -51,6 +52,20 @@ class Agent:
                 raise MargayError("invalid_output", f"The answer does not match the schema: {problem}")
             corrected = True
             await self.log.say(User(content=f"That does not match the schema: {problem}. Answer again, as JSON only."))
+
+    async def _run_round(self, calls: list[Call]) -> None:
+        """In order, except that neighbours that only read run side by side."""
+        for read_only, neighbours in groupby(calls, self.toolbox.is_read_only):
+            if not read_only:
+                for call in neighbours:
+                    await self._run(call)
+                continue
+            try:
+                async with asyncio.TaskGroup() as group:
+                    for call in neighbours:
+                        group.create_task(self._run(call))
+            except ExceptionGroup as failures:
+                raise failures.exceptions[0] from None
 
     async def _run(self, call: Call) -> None:
         await self.log.note(Started(call.id))

@@ -198,7 +198,7 @@ def _with_mentions(message: Assistant) -> Assistant:
 def _pages(data: bytes) -> list[str]:
     """A PDF that we cannot read may still be one that the provider can."""
     try:
-        return formats.read_pdf(data, "")
+        return list(formats.pdf_pages(data, ""))
     except MargayError:
         return []
 
@@ -212,7 +212,7 @@ def _takes_as_pdf(media: Media, data: bytes, model: Model) -> bool:
 def _as_text(media: Media, data: bytes) -> str:
     if media.mime_type != formats.PDF:
         text = formats.read_text(data, label(media))
-    elif not (text := "\n\n".join(formats.read_pdf(data, label(media)))).strip():
+    elif not (text := "\n\n".join(formats.pdf_pages(data, label(media)))).strip():
         raise invalid(f"{label(media)} holds no text, and this model cannot look at a PDF's pages.")
     if len(text.encode(errors="replace")) > limits.MESSAGE_BYTES:
         raise limits.too_large(f"{label(media)}'s text", limits.MESSAGE_BYTES)

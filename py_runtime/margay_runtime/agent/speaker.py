@@ -74,6 +74,12 @@ class Speaker:
             await self._make_room(error)
         return await self._ask(self._context())
 
+    async def aside(self, request: Request) -> Draft:
+        """A call that is no part of the conversation, but is part of what the turn costs."""
+        draft = await ModelCall(self.services.platform, request, self.listener).run()
+        self.usage += draft.usage
+        return draft
+
     def _context(self) -> Context:
         return context_of(self.log.messages, self.template.model)
 
@@ -173,9 +179,8 @@ class Speaker:
 
         async def ask(request: Request) -> Draft:
             nonlocal spent
-            draft = await ModelCall(self.services.platform, request, self.listener).run()
+            draft = await self.aside(request)
             spent += draft.usage
-            self.usage += draft.usage
             return draft
 
         earlier = context.summary.text if context.summary else ""

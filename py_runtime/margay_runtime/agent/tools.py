@@ -26,7 +26,9 @@ class Outcome:
 class Tool:
     spec: ToolSpec
     run: Callable[[JsonObject], Awaitable[Outcome]]
-    timeout_ms: float
+    timeout_ms: float | None
+    read_only: bool = False
+    checks_itself: bool = False
 
 
 class Toolbox:
@@ -35,6 +37,9 @@ class Toolbox:
         self._tools = {tool.spec.name: tool for tool in tools}
         self._warn = warn
         self.specs = [tool.spec for tool in self._tools.values()]
+
+    def is_read_only(self, call: Call) -> bool:
+        return call.name in self._tools and self._tools[call.name].read_only
 
     async def result_of(self, call: Call) -> Result:
         try:
@@ -46,15 +51,15 @@ class Toolbox:
     async def _run(self, call: Call) -> Outcome:
         if (tool := self._tools.get(call.name)) is None:
             raise ToolError(f'There is no tool "{call.name}". The tools are: {", ".join(self._tools) or "none"}.')
-        arguments = self._arguments(call, tool.spec)
+        arguments = self._arguments(call, tool)
         try:
-            async with asyncio.timeout(tool.timeout_ms / 1000):
+            async with asyncio.timeout(tool.timeout_ms and tool.timeout_ms / 1000):
                 return await tool.run(arguments)
         except TimeoutError:
             message = f'The tool "{call.name}" did not finish within its timeout of {tool.timeout_ms:g} ms.'
             raise MargayError("tool_timeout", message) from None
 
-    def _arguments(self, call: Call, spec: ToolSpec) -> JsonObject:
+    def _arguments(self, call: Call, tool: Tool) -> JsonObject:
         try:
             arguments = jsontext.loads(call.arguments)
         except ValueError as error:
@@ -62,11 +67,11 @@ class Toolbox:
         if not isinstance(arguments, dict):
             raise ToolError(f"The arguments must be a JSON object, not {call.arguments[:500]}")
         try:
-            problem = validation.problems(arguments, spec.parameters)
+            problem = "" if tool.checks_itself else validation.problems(arguments, tool.spec.parameters)
         except validation.BadSchemaError as error:
             # Providers take sloppy schemas, so scripts that have them must go on working.
             self._warn(
-                f'The parameters of the tool "{spec.name}" are no valid JSON Schema ({error}), so are not checked.'
+                f'The parameters of the tool "{call.name}" are no valid JSON Schema ({error}), so are not checked.'
             )
         else:
             if problem:

@@ -1,15 +1,14 @@
 """From a call to the conversation that it names, if its caller may have it."""
 
-from collections.abc import Awaitable, Callable
-
 from msgspec import Struct
 
 from margay_runtime.api.peer import Call, Peer
+from margay_runtime.builtin.authority import Authority
 from margay_runtime.conversations.conversation import Conversation, Mirror, gone
 from margay_runtime.conversations.shelf import Shelf
 from margay_runtime.errors import MargayError
 from margay_runtime.messages import new_id
-from margay_runtime.platform import Disk
+from margay_runtime.platform import Platform
 from margay_runtime.scripts.grants import CONVERSATION
 from margay_runtime.scripts.registry import Registry
 from margay_runtime.scripts.script import Script
@@ -37,8 +36,9 @@ class _Reference(Struct):
 
 
 class Access:
-    def __init__(self, disk: Disk, registry: Registry) -> None:
-        self._disk = disk
+    def __init__(self, platform: Platform, registry: Registry) -> None:
+        self._disk = platform.disk
+        self._browser = platform.browser
         self._registry = registry
         self._shelves: dict[str, Shelf] = {}
         registry.on_installed.append(self._reshelve)
@@ -63,10 +63,16 @@ class Access:
                 if conversation and await self.shelf_of(owner_of(script, row.site)).adopt(conversation):
                     await shelf.delete(conversation)
 
-    def shelf(self, call: Call) -> Shelf:
-        """The caller's own conversations. Checked on every call, as a script can be removed while its page is open."""
-        sender = call.peer.sender
-        return self.shelf_of(owner_of(self._registry.authorise(sender.secret, CONVERSATION, sender.url), sender.site))
+    def script(self, call: Call, grant: str) -> Script:
+        """Checked on every call, as a script can be removed while its page is open."""
+        return self._registry.authorise(call.peer.sender.secret, grant, call.peer.sender.url)
+
+    def shelf(self, call: Call, grant: str = CONVERSATION) -> Shelf:
+        """The caller's own conversations and files."""
+        return self.shelf_of(owner_of(self.script(call, grant), call.peer.sender.site))
+
+    def authority(self, call: Call, grant: str) -> Authority:
+        return Authority(self._browser, call.peer.sender, lambda: self.script(call, grant))
 
     def mirror(self, call: Call, handle: str | None = None) -> Mirror:
         peer, shelf, name = call.peer, self.shelf(call), handle or new_id()
@@ -90,15 +96,6 @@ class Access:
             raise MargayError("forgotten", "Send the copy.")
         blobs = call.blobs[len(call.blobs) - copy.blobs :]
         return await shelf.restore(reference.id, self.mirror(call, reference.handle), copy.lines, blobs)
-
-    def attachment_reader(self, call: Call, conversation: Conversation) -> Callable[[str], Awaitable[bytes]]:
-        """A block from one of a script's conversations is good in its others."""
-        shelf = self.shelf(call)
-
-        async def read(attachment_id: str) -> bytes:
-            return await conversation.read(attachment_id) or shelf.read_ephemeral(call.peer.id, attachment_id)
-
-        return read
 
 
 def _ephemeral_key(peer: Peer, handle: str) -> str:

@@ -23,6 +23,7 @@ from margay_runtime.conversations.turn import Question, Turn
 from margay_runtime.errors import MargayError
 from margay_runtime.jsontext import JsonObject
 from margay_runtime.messages import Assistant, Usage
+from margay_runtime.scripts.grants import CONVERSATION
 
 
 class ScriptTurn(Turn):
@@ -51,9 +52,9 @@ class ChatApi:
         offered = [*(bound.tools or ()), *(options.tools or ())]
         check_tool_count(len({tool.name for tool in offered}))
         tools = ScriptTools(conversation, self.services.renderer)
-        reader = self.access.attachment_reader(call, conversation)
-        question = Question(content, options, [tools.tool(tool) for tool in offered], reader)
-        turn = ScriptTurn(self.services, conversation, self.access.shelf(call).turn_slots, question, Feed([]))
+        authority = self.access.authority(call, CONVERSATION)
+        question = Question(content, options, [tools.tool(tool) for tool in offered], authority, call.peer.id)
+        turn = ScriptTurn(self.services, conversation, self.access.shelf(call), question, Feed([]))
         turn.tools = tools
         background = conversation.log.settings.background and conversation.mirror is None
         return await _follow(call, turn, offered, stops=lambda: not (background and call.peer.gone))
@@ -65,7 +66,8 @@ class ChatApi:
         if not (turns := _turns(conversation)):
             last = conversation.log.messages[-1:]
             failed = any(isinstance(message, Assistant) and message.error for message in last)
-            call.emit([{"type": "sync", "status": "error" if failed else "done", "tasks": []}])
+            tasks = list(conversation.log.tasks.values())
+            call.emit([{"type": "sync", "status": "error" if failed else "done", "tasks": tasks}])
             return None
         call.emit([turns[0].sync()])
         tools = _bound_handlers(call).tools or []

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from margay_runtime.agent import formats
 from margay_runtime.api.access import Access
 from margay_runtime.api.peer import Call
+from margay_runtime.builtin.bench import check_names
 from margay_runtime.conversations import views
 from margay_runtime.conversations.conversation import Conversation
 from margay_runtime.conversations.options import CreateOptions, Handlers, check_id, given_settings, read_options
@@ -26,6 +27,8 @@ class ConversationApi:
         options = read_options(call.params.get("options"), CreateOptions, call.warn)
         if isinstance(options.skills, list) and options.skills and not options.ephemeral:
             raise invalid(f'There is no skill "{options.skills[0]}": no skills are installed.')
+        if isinstance(options.builtin_tools, list):
+            check_names(options.builtin_tools)
         given = given_settings(options)
         if options.model is not None:
             given["model"] = self.models.get(options.model).id

@@ -7,6 +7,7 @@ import msgspec
 from margay_runtime import jsontext
 from margay_runtime.api.access import Access, script_of
 from margay_runtime.api.peer import Call
+from margay_runtime.builtin import search
 from margay_runtime.conversations import views
 from margay_runtime.conversations.conversation import Conversation, gone
 from margay_runtime.errors import invalid
@@ -60,6 +61,14 @@ class ManageApi:
 
     async def set_default_model(self, call: Call) -> None:
         await self.models.set_default(call.argument("id", str))
+
+    async def get_search(self, _call: Call) -> JsonObject:
+        """Never with the key."""
+        settings = await search.stored_settings(self.disk)
+        return {"engine": settings.engine, "url": settings.url, "engineId": settings.engine_id}
+
+    async def set_search(self, call: Call) -> None:
+        await search.store_settings(self.disk, jsontext.checked(call.params, search.Settings, "search setting"))
 
     async def list_turns(self, _call: Call) -> list[JsonObject]:
         return [

@@ -7,13 +7,17 @@ from margay_runtime.agent.speaker import Services
 from margay_runtime.api.access import Access
 from margay_runtime.api.chat_api import ChatApi
 from margay_runtime.api.conversation_api import ConversationApi
+from margay_runtime.api.dom_api import DomApi
 from margay_runtime.api.manage_api import ManageApi
+from margay_runtime.api.model_api import ModelApi
 from margay_runtime.api.peer import Method
 from margay_runtime.api.scripts_api import ScriptsApi
+from margay_runtime.api.workspace_api import WorkspaceApi
 from margay_runtime.models import Models
 from margay_runtime.platform import Platform
 from margay_runtime.scripts.registry import Registry
 from margay_runtime.storage import layout
+from margay_runtime.tabs import Tabs
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,10 +33,11 @@ async def open_profile(platform: Platform) -> Methods:
     await layout.check_format(platform.disk)
     await models.load()
     await registry.load()
-    access = Access(platform.disk, registry)
+    access = Access(platform, registry)
     chat = ChatApi(Services(platform, models, Renderer(platform.browser)), access)
     conversations = ConversationApi(models, access)
     manage = ManageApi(platform.disk, models, registry, access)
+    dom, files, known = DomApi(Tabs(platform.browser), access), WorkspaceApi(access), ModelApi(models, access)
     scripts = ScriptsApi(platform.http, registry)
     for_scripts: dict[str, Method] = {
         "conversation.create": conversations.create,
@@ -47,6 +52,25 @@ async def open_profile(platform: Platform) -> Methods:
         "conversation.readAttachment": conversations.read_attachment,
         "conversation.chat": chat.chat,
         "conversation.attach": chat.attach,
+        "dom.listTabs": dom.list_tabs,
+        "dom.navigate": dom.navigate,
+        "dom.readPage": dom.read_page,
+        "dom.screenshot": dom.screenshot,
+        "dom.click": dom.click,
+        "dom.fill": dom.fill,
+        "dom.scroll": dom.scroll,
+        "dom.waitFor": dom.wait_for,
+        "dom.executeScript": dom.execute_script,
+        "dom.monitor": dom.monitor,
+        "opfs.write": files.write,
+        "opfs.read": files.read,
+        "opfs.list": files.entries,
+        "opfs.delete": files.delete,
+        "opfs.readAttachment": files.read_attachment,
+        "model.list": known.list_all,
+        "model.get": known.get,
+        "model.getDefault": known.get_default,
+        "model.getSummary": known.get_summary,
     }
     for_the_user: dict[str, Method] = {
         "presets.list": manage.list_presets,
@@ -61,6 +85,8 @@ async def open_profile(platform: Platform) -> Methods:
         "scripts.remove": scripts.remove,
         "scripts.update": scripts.update,
         "scripts.registerAgain": scripts.register_again,
+        "search.get": manage.get_search,
+        "search.set": manage.set_search,
         "turns.list": manage.list_turns,
         "turns.stop": manage.stop_turn,
         "conversations.list": manage.list_conversations,

@@ -6,34 +6,17 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
-from urllib.parse import urlsplit
 
-from msgspec import Struct, defstruct
+from msgspec import defstruct
 
 from margay_runtime import jsontext, limits
 from margay_runtime.api.link import Link
 from margay_runtime.errors import MargayError, invalid, presentable
 from margay_runtime.jsontext import JsonObject
 from margay_runtime.messages import new_id
+from margay_runtime.sender import Sender
 
 _ENVELOPE_DEPTH = 2  # The message and its params, around what the script passed.
-
-
-class Sender(Struct, rename="camel", frozen=True):
-    """What Chrome says about a port. A page cannot forge it."""
-
-    url: str
-    origin: str
-    document_id: str
-    secret: str | None  # What a script gave as proof of who it is. None for the extension's own pages.
-    tab_id: int | None = None
-    frame_id: int = 0
-
-    @property
-    def site(self) -> str:
-        """Not `origin`, which is the same "null" for the sandboxed frames of all sites."""
-        url = urlsplit(self.url)
-        return f"{url.scheme}://{url.netloc}"
 
 
 class PeerGoneError(Exception):
@@ -44,6 +27,7 @@ class PeerGoneError(Exception):
 class Call:
     peer: "Peer"
     id: int
+    method: str
     params: JsonObject
     blobs: list[bytes]
     streams: bool = False
@@ -102,7 +86,7 @@ class Peer:
             return
         match message:
             case {"id": int(call_id), "method": str(method), "params": dict(params)} if call_id not in self._calls:
-                self._start(Call(self, call_id, params, blobs), method)
+                self._start(Call(self, call_id, method, params, blobs))
             case {"cancel": int(call_id)}:
                 if call_id in self._calls:
                     call, task = self._calls[call_id]
@@ -114,8 +98,8 @@ class Peer:
             case _:
                 raise ValueError("not a message")
 
-    def _start(self, call: Call, method: str) -> None:
-        if method not in self._methods:
+    def _start(self, call: Call) -> None:
+        if (method := call.method) not in self._methods:
             self._fail(call.id, MargayError("permission_denied", f'"{method[:80]}" is not open to this caller.'))
             return
         task = asyncio.ensure_future(self._methods[method](call))

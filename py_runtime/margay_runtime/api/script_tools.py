@@ -1,10 +1,8 @@
 """Tools whose handlers run in a script."""
 
 import asyncio
-import binascii
 from dataclasses import dataclass, field
 from functools import partial
-from urllib.parse import unquote_to_bytes
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -89,7 +87,7 @@ class ScriptTools:
         if attachment.blob is not None and 0 <= attachment.blob < len(blobs):
             data = blobs[attachment.blob]
         elif attachment.data is not None:
-            data, own_type = decode_inline(attachment.data)
+            data, own_type = formats.decode_inline(attachment.data)
             declared = declared or own_type
         elif not (data := await self.conversation.read(attachment.attachment_id or "")):
             raise invalid("An attachment must be a Blob, a block from upload(), or an object with `data`.")
@@ -98,13 +96,3 @@ class ScriptTools:
         if media.kind == "file":
             return replace(media, tokens=tokens.of_text(data.decode(errors="ignore")))
         return media
-
-
-def decode_inline(text: str) -> tuple[bytes, str]:
-    """The bytes and MIME type of a data URL, or of bare base64."""
-    header, _, body = text.removeprefix("data:").partition(",") if text.startswith("data:") else (";base64", "", text)
-    try:
-        data = binascii.a2b_base64(body, strict_mode=True) if header.endswith(";base64") else unquote_to_bytes(body)
-    except ValueError:
-        raise invalid("An attachment's `data` must be a Blob, a data URL or base64.") from None
-    return data, header.partition(";")[0]

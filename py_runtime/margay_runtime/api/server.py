@@ -9,9 +9,10 @@ import msgspec
 from margay_runtime import jsontext
 from margay_runtime.api.link import split_frame
 from margay_runtime.api.methods import Methods, open_profile
-from margay_runtime.api.peer import Peer, Sender
+from margay_runtime.api.peer import Peer
 from margay_runtime.errors import MargayError, presentable
 from margay_runtime.platform import Platform
+from margay_runtime.sender import Sender
 
 IDLE_SECONDS = 600.0
 RECONNECT_SECONDS = 15.0

@@ -19,6 +19,7 @@ from margay_runtime.storage.attachments import AttachmentFiles
 from margay_runtime.storage.index import Index
 from margay_runtime.storage.layout import Home, digest
 from margay_runtime.storage.log import FileJournal, Log, encode, parse
+from margay_runtime.storage.workspace import Workspace
 
 _KEPT_OPEN = 32
 
@@ -29,6 +30,7 @@ class Shelf:
         self._home = Home(owner)
         self.files = AttachmentFiles(disk, self._home)
         self.index = Index(disk, self._home)
+        self.workspace = Workspace(disk, self._home)
         self.turn_slots = asyncio.Semaphore(limits.RUNNING_TURNS)
         # Whatever is in use stays open through its users' references; a few more stay for speed.
         self._open: WeakValueDictionary[str, Conversation] = WeakValueDictionary()
@@ -43,10 +45,11 @@ class Shelf:
         conversation = self._open.get(key)
         return self._keep(key, conversation) if conversation and not conversation.deleted else None
 
-    def read_ephemeral(self, prefix: str, attachment_id: str) -> bytes:
-        """An attachment of any open ephemeral conversation whose key starts with `prefix`."""
-        mirrors = (c.mirror for c in list(self._open.values()) if c.mirror and c.mirror.key.startswith(prefix))
-        return next(filter(None, (mirror.blobs.get(attachment_id) for mirror in mirrors)), b"")
+    async def read_attachment(self, peer_id: str, name: str) -> bytes:
+        """From a stored conversation, one of that peer's ephemeral ones, or the workspace's uploads. Empty if none."""
+        mirrors = [c.mirror for c in list(self._open.values()) if c.mirror and c.mirror.key.startswith(peer_id)]
+        data = next(filter(None, (mirror.blobs.get(name) for mirror in mirrors)), None) or await self.files.read(name)
+        return data or (".." not in name and await self.workspace.find(f"uploads/{name}")) or b""
 
     def _keep(self, key: str, conversation: Conversation) -> Conversation:
         self._open[key] = self._recent[key] = conversation

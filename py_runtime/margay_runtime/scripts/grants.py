@@ -3,6 +3,9 @@
 from dataclasses import dataclass
 
 CONVERSATION = "CAT.agent.conversation"
+DOM = "CAT.agent.dom"
+OPFS = "CAT.agent.opfs"
+MODEL = "CAT.agent.model"
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,6 +20,9 @@ _RESOURCES = Grant("Read the files that come with it")
 
 GRANTS = {
     CONVERSATION: Grant("Talk to your AI models and send them what it reads. This spends your tokens, at your cost"),
+    DOM: Grant("Read and control all of your tabs, and let the model do so on the site where it runs"),
+    OPFS: Grant("Keep files of its own"),
+    MODEL: Grant("See which AI models you have, but not their keys"),
     "GM_getValue": _READ,
     "GM_listValues": _READ,
     "GM_addValueChangeListener": _READ,
@@ -43,3 +49,8 @@ _SPELLINGS = {spelling.lower(): name for name in GRANTS for spelling in (name, n
 def known_as(grant: str) -> str | None:
     """`GM.xmlHttpRequest` and `GM_xmlhttpRequest` are one grant."""
     return _SPELLINGS.get(grant.lower())
+
+
+def variable_of(grant: str) -> str:
+    """The name under which a script finds it."""
+    return grant.partition(".")[0]

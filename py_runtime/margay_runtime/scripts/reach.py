@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from margay_runtime.errors import invalid
-from margay_runtime.scripts.grants import CONVERSATION, GRANTS, NEEDLESS, known_as
+from margay_runtime.scripts.grants import GRANTS, NEEDLESS, known_as, variable_of
 from margay_runtime.scripts.header import Header
 from margay_runtime.scripts.patterns import Rule, parse_include, parse_match
 
@@ -36,7 +36,7 @@ class Reach:
     def world(self) -> World:
         if self.in_page:
             return "page"
-        return "own" if self.methods or CONVERSATION in self.grants else "shared"
+        return "own" if self.methods or "CAT" in map(variable_of, self.grants) else "shared"
 
     def covers_site(self, url: str) -> bool:
         return any(re.search(rule.site, url, re.IGNORECASE) for rule in self.includes)

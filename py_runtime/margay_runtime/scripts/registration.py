@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from urllib.parse import quote
 
 from margay_runtime.jsontext import JsonObject
-from margay_runtime.scripts.grants import CONVERSATION
+from margay_runtime.scripts.grants import variable_of
 from margay_runtime.scripts.header import source_of
 from margay_runtime.scripts.script import Script
 from margay_runtime.storage.layout import digest
@@ -69,7 +69,7 @@ def program_of(script: Script, source: str, files: Mapping[str, bytes], *, watch
 
 def _code(script: Script, source: str, libraries: list[str], *, watched: bool) -> str:
     """The script comes first in the text, so that its lines keep their numbers, but runs after its libraries."""
-    names = ["GM", "GM_info", *("CAT" if grant == CONVERSATION else grant for grant in script.reach.grants)]
+    names = ["GM", "GM_info", *dict.fromkeys(map(variable_of, script.reach.grants))]
     names += ["unsafeWindow"] * script.mentions_unsafe_window + ["fetch", "setTimeout", "clearTimeout"] * watched
     names += ["define", "module", "exports"] * bool(libraries)  # Left undefined, or a page's loader takes the library.
     label = "//# sourceURL=" + re.sub(r"""[\s"'*`\\]|[^ -\U0010ffff]""", lambda odd: quote(odd[0]), script.file_name)

@@ -15,6 +15,7 @@ FORMAT_VERSION = 1
 FORMAT = "format.json"
 MODELS = "models.json"
 SCRIPTS = "scripts.json"
+SEARCH = "search.json"
 SOURCES = "sources"
 WEIGHTS = "weights"
 OWNERS = "owners"
@@ -37,6 +38,10 @@ class Home:
     @property
     def index(self) -> str:
         return f"{OWNERS}/{self.owner}/index.jsonl"
+
+    @property
+    def workspace(self) -> str:
+        return f"{OWNERS}/{self.owner}/workspace"
 
     def log(self, key: str) -> str:
         return f"{self.logs}/{key}.jsonl"

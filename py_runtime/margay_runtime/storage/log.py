@@ -18,9 +18,11 @@ from margay_runtime.messages import (
     Forked,
     Linked,
     Message,
+    Note,
     Result,
     Settings,
     Started,
+    Task,
     Upload,
     User,
     media_of,
@@ -94,6 +96,7 @@ class Log:
         self.checkpoints: list[Checkpoint] = []  # Of the reply that is not finished.
         self.unanswered: dict[str, Call] = {}
         self.started: set[str] = set()
+        self.tasks: dict[str, Task] = {}
         self.turn_is_open = False
         for entry in entries:
             self._apply(entry)
@@ -107,6 +110,8 @@ class Log:
                 self.checkpoints.append(entry)
             case Started():
                 self.started.add(entry.call_id)
+            case Task():
+                self.tasks[entry.id] = entry
             case Upload():
                 self.attachments[entry.attachment_id] = entry.mime_type
             case User():
@@ -124,7 +129,7 @@ class Log:
             for media in media_of(entry):
                 self.attachments[media.attachment_id] = media.mime_type
 
-    async def note(self, entry: Settings | Checkpoint | Started | Upload) -> None:
+    async def note(self, entry: Note) -> None:
         async with self._writing:
             await self._write(entry)
 

@@ -1,0 +1,69 @@
+// Clicking and typing. With `trusted`, these only get ready, and say what real input the debugger is to send.
+
+import type { RealInput } from "../messages";
+import { get } from "./elements";
+
+interface Target {
+  selector: string;
+  trusted: boolean;
+}
+
+type Value = string | number | boolean | string[];
+
+function usable(selector: string): HTMLElement {
+  const element = get(selector);
+  if (element.matches(":disabled")) throw new Error(`${selector} is disabled.`);
+  element.scrollIntoView({ block: "center", inline: "center", behavior: "instant" });
+  return element;
+}
+
+export function click({ selector, trusted }: Target): RealInput | null {
+  const element = usable(selector);
+  const { left, top, width, height } = element.getBoundingClientRect();
+  const [x, y] = [left + width / 2, top + height / 2];
+  if (trusted && !(width && height)) throw new Error(`${selector} is not shown, so it cannot get a real click.`);
+  if (trusted) return { x, y };
+  const init = { bubbles: true, cancelable: true, composed: true, clientX: x, clientY: y, view: window };
+  for (const type of ["pointerdown", "mousedown", "pointerup", "mouseup", "click"]) {
+    element.dispatchEvent(new (type.startsWith("mouse") ? MouseEvent : PointerEvent)(type, init));
+    if (type === "mousedown") element.focus();
+  }
+  return null;
+}
+
+function choose(select: HTMLSelectElement, wanted: string[]): void {
+  const options = [...select.options];
+  const chosen = wanted.map((text) => {
+    const option = options.find(({ value }) => value === text) ?? options.find(({ label }) => label === text);
+    if (!option)
+      throw new Error(`There is no option "${text}". There are: ${options.map(({ label }) => label).join(", ")}`);
+    return option;
+  });
+  select.selectedIndex = -1;
+  for (const option of chosen) option.selected = true;
+}
+
+/** React tracks `value` with a setter that exists only in the page's world, so it sees this as the user's typing. */
+export function fill({ value, ...target }: Target & { value: Value }): RealInput | null {
+  const [element, text] = [usable(target.selector), String(value)];
+  if (element instanceof HTMLInputElement && /^(checkbox|radio)$/.test(element.type)) {
+    return element.checked === !/^(false|0|off|no|)$/i.test(text) ? null : click(target);
+  }
+  element.focus();
+  if (element instanceof HTMLSelectElement) choose(element, Array.isArray(value) ? value : [text]);
+  else if (element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement) {
+    if (element.readOnly) throw new Error(`${target.selector} is read-only.`);
+    element.select();
+    if (target.trusted && !/date|time|month|week|color|range/.test(element.type)) return { text };
+    element.value = text;
+    if (text && !element.value) throw new Error(`A ${element.type} field does not take "${text}".`);
+  } else if (element.isContentEditable) {
+    getSelection()?.selectAllChildren(element);
+    if (target.trusted) return { text };
+    document.execCommand(text ? "insertText" : "delete", false, text); // Editors listen for its events.
+    return null;
+  } else throw new Error(`${target.selector} is not a field.`);
+  element.dispatchEvent(new InputEvent("input", { bubbles: true, composed: true, inputType: "insertText" }));
+  element.dispatchEvent(new Event("change", { bubbles: true }));
+  return null;
+}

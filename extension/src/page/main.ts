@@ -1,0 +1,101 @@
+// Injected on demand into the extension's own world of a page. Selectors and values arrive as data.
+
+import { find, get, isVisible, selectorOf, shortText } from "./elements";
+import { click, fill } from "./input";
+import { rendered } from "./rendered";
+
+interface Part {
+  selector: string | null;
+}
+
+const MOST_NODES = 200;
+const monitors = new Map<string, { observer: MutationObserver; added: object[] }>();
+
+function html({ selector, maxLength, removeTags }: Part & { maxLength: number; removeTags: string[] }): object {
+  // In a document without a window, so that the copy loads nothing.
+  const copy = document.implementation
+    .createHTMLDocument()
+    .importNode(selector ? get(selector) : document.documentElement, true);
+  for (const unwanted of copy.querySelectorAll(
+    ["script", "style", "noscript", "svg", "link[rel=stylesheet]", ...removeTags].join(),
+  )) {
+    unwanted.remove();
+  }
+  const { outerHTML: whole } = copy;
+  const extent = { truncated: whole.length > maxLength, totalLength: whole.length };
+  return { title: document.title, url: location.href, html: whole.slice(0, maxLength), ...extent };
+}
+
+function scroll({ selector, direction }: Part & { direction: "up" | "down" | "top" | "bottom" }): object {
+  const box = selector ? get(selector) : (document.scrollingElement ?? document.documentElement);
+  const step = box.clientHeight * 0.8;
+  const top = { up: box.scrollTop - step, down: box.scrollTop + step, top: 0, bottom: box.scrollHeight }[direction];
+  box.scrollTo({ top, behavior: "instant" });
+  const { scrollTop, scrollHeight, clientHeight } = box;
+  return { scrollTop, scrollHeight, clientHeight, atBottom: scrollTop + clientHeight >= scrollHeight - 1 };
+}
+
+function factsOf(element: Element): object {
+  return { tag: element.localName, role: element.role ?? undefined, text: shortText(element.textContent) };
+}
+
+function describe({ selector }: { selector: string }): object | null {
+  const element = find(selector);
+  const type = element?.getAttribute("type") ?? undefined;
+  return element && { selector: selectorOf(element), ...factsOf(element), type, visible: isVisible(element) };
+}
+
+/** In the document's coordinates: an element's box, or the whole page's. */
+function area({ selector }: Part): object {
+  const { scrollWidth, scrollHeight } = document.documentElement;
+  if (!selector) return { x: 0, y: 0, width: scrollWidth, height: scrollHeight };
+  const { x, y, width, height } = get(selector).getBoundingClientRect();
+  if (!(width && height)) throw new Error(`${selector} is not shown.`);
+  return { x: x + scrollX, y: y + scrollY, width, height };
+}
+
+function monitor({ name, step }: { name: string; step: "start" | "peek" | "stop" }): object[] {
+  const known = monitors.get(name);
+  if (step !== "peek") {
+    known?.observer.disconnect();
+    monitors.delete(name);
+  }
+  if (step !== "start") return known?.added ?? [];
+  const added: object[] = [];
+  const observer = new MutationObserver((records) => {
+    for (const node of records.flatMap(({ addedNodes }) => [...addedNodes])) {
+      if (!(node instanceof Element) || node.matches("script, style, link") || added.length >= MOST_NODES) continue;
+      added.push({
+        ...factsOf(node),
+        id: node.getAttribute("id") ?? undefined,
+        class: node.getAttribute("class") ?? undefined,
+      });
+    }
+  });
+  observer.observe(document, { childList: true, subtree: true });
+  monitors.set(name, { observer, added });
+  return [];
+}
+
+const markdown = ({ selector }: Part): string => rendered(selector ? get(selector) : document.body);
+const ACTIONS: Record<string, (data: never) => unknown> = {
+  area,
+  click,
+  describe,
+  fill,
+  html,
+  markdown,
+  monitor,
+  scroll,
+};
+
+function margayAct(action: string, data: never): string {
+  try {
+    return JSON.stringify({ result: ACTIONS[action]?.(data) });
+  } catch (error) {
+    return JSON.stringify({ error: (error as Error).message });
+  }
+}
+
+// Not `??=`, since an element with that id would count.
+if (!Object.hasOwn(globalThis, "margayAct")) Object.assign(globalThis, { margayAct });

@@ -1,0 +1,48 @@
+// Chrome's debugger, attached to a tab only while something needs it, since it shows a banner.
+
+type Send = (method: string, params?: Record<string, unknown>) => Promise<unknown>;
+
+interface Dialog {
+  type: string;
+  message: string;
+}
+
+/** By tab, then by the monitor's name. */
+const monitored = new Map<number, Map<string, Dialog[]>>();
+
+export function withDebugger<T>(tabId: number, work: (send: Send) => Promise<T>): Promise<T> {
+  return navigator.locks.request(`debugger ${tabId}`, async () => {
+    if (!monitored.has(tabId)) await chrome.debugger.attach({ tabId }, "1.3");
+    try {
+      return await work((method, params) => chrome.debugger.sendCommand({ tabId }, method, params));
+    } finally {
+      if (!monitored.get(tabId)?.size) {
+        monitored.delete(tabId);
+        await chrome.debugger.detach({ tabId }).catch(() => {}); // The tab may have closed.
+      }
+    }
+  });
+}
+
+export async function dialogs({ tabId, name, step }: { tabId: number; name: string; step: string }): Promise<Dialog[]> {
+  const seen = monitored.get(tabId)?.get(name) ?? [];
+  if (step === "peek") return seen;
+  await withDebugger(tabId, async (send) => {
+    if (step === "stop") return void monitored.get(tabId)?.delete(name);
+    await send("Page.enable");
+    monitored.set(tabId, (monitored.get(tabId) ?? new Map()).set(name, []));
+  });
+  return seen;
+}
+
+/** An open dialog would block the page. It is dismissed, since accepting might confirm something. */
+export function debuggerEvent({ tabId = -1 }: chrome.debugger.Debuggee, method: string, params?: object): void {
+  if (method !== "Page.javascriptDialogOpening") return;
+  const { type, message } = params as Dialog;
+  for (const seen of monitored.get(tabId)?.values() ?? []) seen.push({ type, message });
+  chrome.debugger.sendCommand({ tabId }, "Page.handleJavaScriptDialog", { accept: false }).catch(() => {});
+}
+
+export function debuggerDetached({ tabId = -1 }: chrome.debugger.Debuggee): void {
+  monitored.delete(tabId);
+}

@@ -1,0 +1,73 @@
+// Acting in a page for Python, which has decided that it may. Each call names the very document that it checked.
+
+import type { RealInput } from "../messages";
+import { withDebugger } from "./debugger";
+
+interface InPage {
+  document: { tabId: number; documentId: string };
+}
+
+/** Code that a model or a script passes runs here. It has no messaging. */
+const GUEST_WORLD = "guests";
+const LONGEST_RESULT = 8 << 20;
+
+const targetOf = ({ tabId, documentId }: InPage["document"]): { tabId: number; documentIds: string[] } => ({
+  tabId,
+  documentIds: [documentId],
+});
+
+export async function locate({ tabId, frameId }: { tabId: number; frameId: number }): Promise<object> {
+  const target = { tabId, frameIds: [frameId] };
+  const [found] = await chrome.scripting.executeScript({ target, injectImmediately: true, func: () => location.href });
+  if (!found?.result) throw new Error("The frame did not answer.");
+  return { tabId, documentId: found.documentId, url: found.result };
+}
+
+export async function act({ document, action, data }: InPage & { action: string; data: object }): Promise<unknown> {
+  const where = { target: targetOf(document), injectImmediately: true };
+  const func = (name: string, json: string): unknown =>
+    Object.getOwnPropertyDescriptor(globalThis, "margayAct")?.value(name, JSON.parse(json));
+  const call = async (): Promise<unknown> =>
+    (await chrome.scripting.executeScript({ ...where, func, args: [action, JSON.stringify(data)] }))[0]?.result;
+  return (await call()) ?? chrome.scripting.executeScript({ ...where, files: ["page.js"] }).then(call);
+}
+
+export async function execute({ document, code, world }: InPage & { code: string; world: string }): Promise<unknown> {
+  const wrapped = `(async function () {${code}\n})().then((result) => {
+    const text = JSON.stringify({ result });
+    if (text.length > ${LONGEST_RESULT}) throw new Error("The result is over the limit of 8 MB.");
+    return text;
+  }).catch((error) => JSON.stringify({ error: String(error) }))`;
+  const [ran] = await chrome.userScripts.execute({
+    target: targetOf(document),
+    js: [{ code: wrapped }],
+    injectImmediately: true,
+    ...(world === "MAIN" ? { world } : { worldId: GUEST_WORLD }),
+  });
+  return ran?.result ?? JSON.stringify({ error: ran?.error ?? "The code has a syntax error, or its page went away." });
+}
+
+export function sendInput({ document, input }: InPage & { input: RealInput }): Promise<void> {
+  return withDebugger(document.tabId, async (send) => {
+    if ("text" in input) {
+      if (input.text) await send("Input.insertText", input);
+      else await send("Input.dispatchKeyEvent", { type: "keyDown", key: "Delete", commands: ["deleteForward"] });
+      return;
+    }
+    for (const type of ["mousePressed", "mouseReleased"]) {
+      await send("Input.dispatchMouseEvent", { type, ...input, button: "left", clickCount: 1 });
+    }
+  });
+}
+
+export function screenshot({
+  document,
+  quality,
+  area,
+}: InPage & { quality: number; area: object | null }): Promise<string> {
+  return withDebugger(document.tabId, async (send) => {
+    const extent = area && { clip: { ...area, scale: 1 }, captureBeyondViewport: true };
+    const { data } = (await send("Page.captureScreenshot", { format: "jpeg", quality, ...extent })) as { data: string };
+    return `data:image/jpeg;base64,${data}`;
+  });
+}

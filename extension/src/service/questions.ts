@@ -1,0 +1,70 @@
+// Questions to the user, each in a window of the extension, which no page can reach.
+
+import type { Question } from "../messages";
+import { stayingAwake } from "./awake";
+
+/** What `margay.launch()` has settled beforehand. */
+export interface InAdvance {
+  /** Nobody is there, so no window is opened. */
+  unattended: boolean;
+  allowed: string[];
+  /** For the model's questions, in order. */
+  answers: unknown[];
+}
+
+interface Open {
+  question: Question;
+  answered: Promise<unknown>;
+  answer(answer: unknown): void;
+  windowId?: number | undefined;
+}
+
+export const open = new Map<string, Open>();
+
+export function inAdvance(): Promise<InAdvance> {
+  return chrome.storage.session.get<InAdvance>({ unattended: false, allowed: [], answers: [] });
+}
+
+export function settleInAdvance(settled: Partial<InAdvance>): Promise<void> {
+  return chrome.storage.session.set(settled);
+}
+
+async function showWindow(key: string, entry: Open): Promise<void> {
+  const { unattended, answers } = await inAdvance();
+  if (answers.length && entry.question.options) {
+    entry.answer(answers.shift());
+    await settleInAdvance({ answers });
+  } else if (unattended) entry.answer(null);
+  else {
+    const url = `ask.html#${encodeURIComponent(key)}`;
+    entry.windowId = (await chrome.windows.create({ url, type: "popup", width: 620, height: 480 }))?.id;
+  }
+}
+
+/** Null if the window is closed, or the time passes. Askers that use one key share a window. */
+export function ask({ key, question, ms }: { key: string; question: Question; ms: number }): Promise<unknown> {
+  const known = open.get(key);
+  if (known) return known.answered;
+  const { promise, resolve: answer } = Promise.withResolvers<unknown>();
+  const timer = setTimeout(answer, ms, null);
+  const answered = stayingAwake(promise).finally(async () => {
+    clearTimeout(timer);
+    await shown;
+    open.delete(key);
+    if (entry.windowId) await chrome.windows.remove(entry.windowId).catch(() => {}); // The user may have closed it.
+  });
+  const entry: Open = { question, answered, answer };
+  const shown = navigator.locks.request("questions", () => showWindow(key, entry)).catch(() => answer(null));
+  open.set(key, entry);
+  return answered;
+}
+
+export const questionAt = async (key: string): Promise<Question | undefined> => open.get(key)?.question;
+
+export async function answerQuestion({ key, answer }: { key: string; answer: unknown }): Promise<void> {
+  open.get(key)?.answer(answer);
+}
+
+export function windowClosed(windowId: number): void {
+  for (const entry of open.values()) if (entry.windowId === windowId) entry.answer(null);
+}

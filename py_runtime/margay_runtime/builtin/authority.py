@@ -1,0 +1,132 @@
+"""How far a turn may reach. Page text can steer a model, so this is bound to the frame that began the turn.
+
+Every built-in tool asks here before it acts, also for a sub-agent. docs/tools.md has the rules as a table.
+"""
+
+import asyncio
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+from urllib.parse import urlsplit
+
+from margay_runtime.errors import MargayError
+from margay_runtime.jsontext import JsonObject
+from margay_runtime.messages import new_id
+from margay_runtime.platform import Browser
+from margay_runtime.scripts.grants import DOM
+from margay_runtime.scripts.script import Script
+from margay_runtime.sender import Sender
+from margay_runtime.tabs import Document, Tabs, origin_of
+
+_APPROVAL_SECONDS = 120
+_ANY = "*"
+
+
+@dataclass(frozen=True, slots=True)
+class Act:
+    """A call, as the user would be shown it."""
+
+    tool: str
+    shown: str
+
+    def leading_to(self, url: str) -> "Act":
+        return self if url in self.shown else Act(self.tool, f"{self.shown}\n\nThat leads to {url}")
+
+
+@dataclass(slots=True)
+class Authority:
+    browser: Browser
+    sender: Sender
+    script: Callable[[], Script]  # Raises once the script is removed or switched off.
+    on_wait: Callable[[JsonObject], None] = lambda _: None
+    _asking: asyncio.Lock = field(default_factory=asyncio.Lock)
+
+    def _is_home(self, url: str) -> bool:
+        return origin_of(url) == self.sender.origin
+
+    async def fetch(self, act: Act, url: str) -> None:
+        host = urlsplit(url).hostname or ""
+        named = any(host == known or host.endswith(f".{known}") for known in self.script().reach.connects)
+        if not (self._is_home(url) or named):
+            await self._ask(act, url)
+
+    async def touch_tab(self, act: Act, url: str) -> None:
+        """To read, script, open, close or show a tab at this address."""
+        if not (DOM in self.script().reach.grants and self._is_home(url)):
+            await self._ask(act, url)
+
+    async def list_tabs(self, act: Act) -> None:
+        if DOM not in self.script().reach.grants:
+            await self._ask(act, None)
+
+    async def search(self, act: Act) -> None:
+        await self._ask(act, None)
+
+    async def document(self, act: Act, tab_id: int | None, *, only_reads: bool) -> Document:
+        """The turn's own frame, or another tab's top one."""
+        sender = self.sender
+        is_own = tab_id in (None, sender.tab_id)
+        place = (sender.tab_id or -1, sender.frame_id) if is_own else (tab_id or -1, 0)
+        document = await Tabs(self.browser).document(*place, own=sender.document_id)
+        stayed = is_own and (document.document_id == sender.document_id or self._is_home(document.url))
+        if not (only_reads and stayed):
+            await self.touch_tab(act, document.url)
+        return document
+
+    async def own_call(self, act: Act, tab_id: int | None, url: str) -> None:
+        """The script's own use of `CAT.agent.dom`. In the page's world, that may be the site speaking."""
+        if self.script().reach.in_page and not (tab_id == self.sender.tab_id and self._is_home(url)):
+            await self._ask(act, None, by_model=False)
+
+    async def _ask(self, act: Act, url: str | None, *, by_model: bool = True) -> None:
+        host = urlsplit(url).netloc.rpartition("@")[2] if url else None
+        async with self._asking:  # One window at a time, and its "always" may settle the next.
+            script = self.script()
+            # What the user allowed one site through such a script is not for the others.
+            site = self.sender.site if script.reach.in_page else None
+            state = await self.browser.call("approvals.state", script.id)
+            wanted = [{"action": act.tool, "host": place, "site": site} for place in (host, _ANY)]
+            names = {_ANY, act.tool, *(f"{p}{h}" for p in ("", f"{act.tool}:") for h in _spellings(url))}
+            if any(approval in wanted for approval in state["standing"]) or names & set(state["allowed"]):
+                return
+            answer = None if state["unattended"] else await self._put(act, script, host, by_model=by_model)
+            if answer in ("always", "anywhere"):
+                approval = wanted[answer == "anywhere"]
+                await self.browser.call("approvals.change", {"id": script.id, "approval": approval, "allowed": True})
+        if answer not in ("once", "always", "anywhere"):
+            where = " there" if host else ""  # Not its name, which for another tab the caller may not know.
+            raise MargayError("permission_denied", f"The user did not allow {act.tool}{where}.")
+        self.script()
+
+    async def _put(self, act: Act, script: Script, host: str | None, *, by_model: bool) -> Any:
+        self.on_wait({"type": "approval", "tool": act.tool})
+        if by_model:
+            title = f"Let the model use {act.tool}{f' on {host}' if host else ''}?"
+            remark = "Text on a page can steer a model, so check that this is what you asked for."
+            always = (
+                [["always", f"Always on {host}"], ["anywhere", "Always on any site"]]
+                if host
+                else [["always", "Always"]]
+            )
+            choices = [["no", "No"], ["once", "Once"], *always]
+        else:
+            title = f"Let {self.sender.site} see and control your other tabs?"
+            remark = "This script runs in the page's own world, so it may be the site that is asking."
+            choices = [["no", "No"], ["always", "Always for this site"]]
+        question = {"title": title, "remark": remark, "detail": act.shown, "choices": choices}
+        return await self.question(script, question, _APPROVAL_SECONDS)
+
+    async def question(self, script: Script, fields: JsonObject, seconds: float) -> Any:
+        """Shows a window of the extension. None if it is closed or left unanswered."""
+        key = new_id()
+        question = fields | {"script": script.header.name, "page": self.sender.site}
+        try:
+            return await self.browser.call("questions.ask", {"key": key, "question": question, "ms": seconds * 1000})
+        except asyncio.CancelledError:
+            await self.browser.call("questions.answer", {"key": key, "answer": None})
+            raise
+
+
+def _spellings(url: str | None) -> list[str]:
+    parts = urlsplit(url or "")
+    return [parts.hostname, parts.netloc] if parts.hostname else []

@@ -1,0 +1,45 @@
+from typing import Literal
+
+from margay_runtime import limits
+from margay_runtime.agent import formats
+from margay_runtime.agent.media import mention
+from margay_runtime.agent.tools import Outcome
+from margay_runtime.builtin.bench import Bench, builtin
+from margay_runtime.jsontext import JsonObject
+
+
+@builtin()
+async def opfs_write(bench: Bench, path: str, content: str) -> JsonObject:
+    """Write text, or a base64 data URL's bytes, to a file in your lasting workspace."""
+    return await bench.workspace.write(path, formats.bytes_of(content))
+
+
+@builtin(read_only=True)
+async def opfs_read(
+    bench: Bench, path: str, mode: Literal["text", "blob", "auto"] = "auto", offset: int = 1, limit: int = 2000
+) -> Outcome:
+    """Read a workspace file: text by lines (offset 1 is the first), or an image, audio or PDF as an attachment."""
+    data, speaker = await bench.workspace.read(path), bench.speaker
+    mime_type = formats.type_of_file(path, data)
+    if mode == "blob" or (mode == "auto" and (formats.kind_of(mime_type) != "file" or mime_type == formats.PDF)):
+        renderer = speaker.services.renderer
+        media = await renderer.describe(await speaker.files.add(data, mime_type), data, mime_type, path)
+        return Outcome(mention(media), [await renderer.admit(media, data, speaker.template.model)])
+    lines = formats.read_text(data, path).removesuffix("\n").split("\n")
+    start = max(offset, 1) - 1
+    shown = lines[start : start + max(limit, 1)]
+    note = f"\n[Lines {start + 1} to {start + len(shown)} of {len(lines)}.]" if len(shown) < len(lines) else ""
+    return Outcome("\n".join(shown)[: limits.MESSAGE_BYTES // 4] + note)
+
+
+@builtin(read_only=True)
+async def opfs_list(bench: Bench, path: str = "") -> list[JsonObject]:
+    """List a workspace folder."""
+    return await bench.workspace.entries(path)
+
+
+@builtin()
+async def opfs_delete(bench: Bench, path: str) -> str:
+    """Delete a workspace file or folder."""
+    await bench.workspace.delete(path)
+    return "Deleted."

@@ -1,0 +1,65 @@
+import asyncio
+import binascii
+import re
+
+from margay_runtime import limits
+from margay_runtime.agent import formats
+from margay_runtime.builtin.bench import Bench, builtin
+from margay_runtime.builtin.search import search
+from margay_runtime.errors import MargayError, invalid
+from margay_runtime.jsontext import JsonObject
+
+_MOST_REDIRECTS = 10
+_SECONDS = 30
+_ENOUGH_CHARACTERS = 500_000
+_READABLE = re.compile(r"^text/|json|xml|javascript|^$")
+
+
+async def _download(bench: Bench, url: str) -> tuple[str, JsonObject]:
+    """Time spent waiting for the user does not count."""
+    clock, left, base = asyncio.get_running_loop().time, float(_SECONDS), bench.may.sender.url
+    for _ in range(_MOST_REDIRECTS + 1):
+        base = await bench.tabs.address(url, base)
+        await bench.may.fetch(bench.act.leading_to(base), base)
+        started = clock()
+        hop = await bench.may.browser.call("web.fetch", {"url": base, "ms": left * 1000, "limit": limits.FETCH_BYTES})
+        if not (url := hop.get("location")):
+            return base, hop
+        left = max(0, left - (clock() - started))
+    raise MargayError("api_error", "The server redirected too many times.")
+
+
+async def _pdf_text(data: bytes) -> str:
+    text = ""
+    for page in formats.pdf_pages(data, "The download"):
+        if len(text := f"{text}{page}\n\n") > _ENOUGH_CHARACTERS:
+            break
+        await asyncio.sleep(0)  # Other conversations are streaming.
+    return text.strip().encode(errors="replace").decode()
+
+
+@builtin(read_only=True)
+async def web_fetch(bench: Bench, url: str, prompt: str | None = None, max_length: int = 20_000) -> str:
+    """Fetch a URL without cookies. Gives a page's main text as Markdown, a PDF's text, or plain text.
+    With prompt, gives only the answer to it."""
+    url, hop = await _download(bench, url)
+    if hop["status"] >= 400:
+        raise MargayError("api_error", f"The server answered HTTP {hop['status']}.")
+    kind = hop["type"].partition(";")[0].strip().lower()
+    if binascii.a2b_base64(hop["base64"][:8]).startswith(b"%PDF"):
+        if hop["cut"]:
+            raise limits.too_large("The PDF", limits.FETCH_BYTES)
+        text = await _pdf_text(binascii.a2b_base64(hop["base64"]))
+    elif _READABLE.search(kind):
+        text = await bench.tabs.call("web.read", {"url": url, "type": hop["type"], "base64": hop["base64"]})
+    else:
+        raise invalid(f"That is {kind}, which has no text to read.")
+    note = f"\n\n[Only the first {limits.FETCH_BYTES // limits.MB} MB were downloaded.]" if hop["cut"] else ""
+    return await bench.presented(text, prompt, max_length) + note
+
+
+@builtin(read_only=True)
+async def web_search(bench: Bench, query: str, max_results: int = 5) -> list[dict[str, str]]:
+    """Search the web. Gives up to 10 results, each with title, url and snippet."""
+    await bench.may.search(bench.act)
+    return await search(bench.speaker.services.platform, query, max(1, min(max_results, 10)))

@@ -1,0 +1,22 @@
+"""Who is at the other end of a port."""
+
+from urllib.parse import urlsplit
+
+from msgspec import Struct
+
+
+class Sender(Struct, rename="camel", frozen=True):
+    """What Chrome says about a port. A page cannot forge it."""
+
+    url: str
+    origin: str
+    document_id: str
+    secret: str | None  # What a script gave as proof of who it is. None for the extension's own pages.
+    tab_id: int | None = None
+    frame_id: int = 0
+
+    @property
+    def site(self) -> str:
+        """Not `origin`, which is the same "null" for the sandboxed frames of all sites."""
+        url = urlsplit(self.url)
+        return f"{url.scheme}://{url.netloc}"

@@ -1,0 +1,85 @@
+"""An owner's files. A path is only ever a key: a list maps it to a file whose name is a hash."""
+
+import asyncio
+
+import msgspec
+
+from margay_runtime import limits
+from margay_runtime.errors import invalid
+from margay_runtime.jsontext import JsonObject
+from margay_runtime.platform import Disk
+from margay_runtime.storage import layout
+
+
+def clean_path(path: str) -> str:
+    """Empty for the top folder."""
+    names = [name for name in path.replace("\\", "/").split("/") if name not in ("", ".")]
+    if ".." in names or "\0" in path:
+        raise invalid(f'The path "{path[:200]}" would leave the workspace.')
+    if len(path) > limits.ID_CHARACTERS:
+        raise invalid(f"The path is over the limit of {limits.ID_CHARACTERS:,} characters.")
+    return "/".join(names)
+
+
+class Workspace:
+    def __init__(self, disk: Disk, home: layout.Home) -> None:
+        self._disk = disk
+        self._folder = home.workspace
+        self._changing = asyncio.Lock()
+
+    async def sizes(self) -> dict[str, int]:
+        """Every file, by path."""
+        return await layout.read_document(self._disk, f"{self._folder}/files.json", dict[str, int]) or {}
+
+    async def _list(self, sizes: dict[str, int]) -> None:
+        await self._disk.replace(f"{self._folder}/files.json", msgspec.json.encode(sizes))
+
+    def _file(self, path: str) -> str:
+        return f"{self._folder}/{layout.digest(path)}"
+
+    async def write(self, path: str, data: bytes) -> JsonObject:
+        path = clean_path(path)
+        if len(data) > limits.ATTACHMENT_BYTES:
+            raise limits.too_large("The file", limits.ATTACHMENT_BYTES)
+        async with self._changing:
+            sizes = await self.sizes()
+            if not path or any(known.startswith(f"{path}/") for known in sizes):
+                raise invalid(f'"{path}" is a folder. Name a file.')
+            if file := next((known for known in sizes if path.startswith(f"{known}/")), None):
+                raise invalid(f'"{file}" is a file, so it cannot hold "{path}".')
+            sizes[path] = len(data)
+            if len(sizes) > limits.WORKSPACE_FILES:
+                raise invalid(f"The workspace is at its limit of {limits.WORKSPACE_FILES:,} files.")
+            await self._disk.replace(self._file(path), data)
+            await self._list(sizes)
+        return {"path": path, "size": len(data)}
+
+    async def find(self, path: str) -> bytes | None:
+        path = clean_path(path)
+        return await self._disk.read(self._file(path)) if path in await self.sizes() else None
+
+    async def read(self, path: str) -> bytes:
+        if (data := await self.find(path)) is None:
+            raise invalid(f'The workspace has no file "{path}".')
+        return data
+
+    async def entries(self, path: str) -> list[JsonObject]:
+        prefix = f"{clean_path(path)}/".lstrip("/")
+        found: dict[str, JsonObject] = {}
+        for known, size in sorted((await self.sizes()).items()):
+            if known.startswith(prefix):
+                name, deeper, _ = known.removeprefix(prefix).partition("/")
+                found[name] = {"name": name} | ({"type": "directory"} if deeper else {"type": "file", "size": size})
+        return list(found.values())
+
+    async def delete(self, path: str) -> None:
+        """A file, or a folder with all that is in it."""
+        path = clean_path(path)
+        async with self._changing:
+            sizes = await self.sizes()
+            doomed = {known for known in sizes if f"{known}/".startswith(f"{path}/")}
+            if not doomed:
+                raise invalid(f'The workspace has no file or folder "{path}".')
+            await self._list({known: size for known, size in sizes.items() if known not in doomed})
+            for known in doomed:
+                await self._disk.remove(self._file(known))
