@@ -19,7 +19,7 @@ _MODULES = {
     "control": "control.ts",
     **{page: f"ui/{page}.tsx" for page in ("manage", "install", "ask", "popup")},
 }
-_INJECTED = {"shim": "main.ts", "relay": "relay.ts"}
+_INJECTED = {name: f"{name}.ts" for name in ("in_isolation", "in_page", "relay")}
 
 
 def _esbuild(entries: dict[str, str], folder: Path, *options: str) -> None:
@@ -59,7 +59,8 @@ def _assemble() -> None:
         {"on_device": "worker/on_device.ts"}, sources, "--format=esm", f"--inject:{sources}/worker/llama_worker.ts"
     )
     _esbuild({"page": "page/main.ts", "sandbox": "sandbox/frame.ts"}, sources, "--format=iife")
-    _esbuild(_INJECTED, ROOT / "js_shim" / "src", "--format=iife", "--global-name=margay", "--minify")
+    shim = ROOT / "js_shim" / "src"
+    _esbuild(_INJECTED, shim, "--format=iife", "--global-name=margay", "--minify", f"--inject:{shim}/natives.ts")
     _write_llama_worker()
     _write_manifest()
 

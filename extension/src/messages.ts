@@ -45,6 +45,11 @@ export interface TabScript {
   commands: (MenuCommand & { session: string })[];
 }
 
+/** A port's address keeps the user name and password with which its page was opened. */
+export function addressOf(sender: chrome.runtime.MessageSender | undefined): string {
+  return (sender?.url ?? "").replace(/^(\w+:\/\/)[^/]*@/, "$1");
+}
+
 export async function outcomeOf(work: Promise<unknown> | undefined): Promise<Outcome> {
   try {
     return { result: (await work) ?? null };

@@ -14,6 +14,7 @@ export interface Config extends Addresses {
   info: object;
   resources: Record<string, { type: string; base64: string }>;
   watched: boolean;
+  ownWindow: boolean;
   /** For a script in the page's world: the name of the event through which it meets its relay. */
   rendezvous: string | null;
   /** Never set in a world that others share. */

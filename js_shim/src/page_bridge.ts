@@ -1,10 +1,11 @@
 // The bridge of a script in the page's world: everything goes through its relay.
 
 import type { Bridge } from "./bridge";
+import type { Config } from "./config";
 import { listen, offerWire, tell } from "./wire";
 
-/** `onMet` is never called if the relay cannot run. */
-export function meetRelay(rendezvous: string, onMet: (bridge: Bridge) => void): void {
+/** `onMet` is never called if the relay cannot run. A script without grants has no relay, and no rendezvous. */
+export function meetRelay(rendezvous: string | null, onMet: (bridge: Bridge, told: Partial<Config>) => void): void {
   const wire = document.createElement("div");
   const channels = new Map<number, { onFrame(frame: string): void; onClose(): void }>();
   let onRing = (): void => {};
@@ -36,10 +37,11 @@ export function meetRelay(rendezvous: string, onMet: (bridge: Bridge) => void): 
 
   listen(wire, "page", (word, id, text) => {
     const channel = channels.get(id);
-    if (word === "ready") onMet(bridge);
+    if (word === "ready") onMet(bridge, JSON.parse(text));
     if (word === "ring") onRing();
     if (word === "frame") channel?.onFrame(text);
     if (word === "close" && channels.delete(id)) channel?.onClose();
   });
-  offerWire(rendezvous, wire);
+  if (rendezvous) offerWire(rendezvous, wire);
+  else onMet(bridge, {});
 }

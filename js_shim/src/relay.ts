@@ -5,7 +5,7 @@ import type { Channel } from "./channel";
 import { type Config, runsAt } from "./config";
 import { awaitWire, listen, tell } from "./wire";
 
-function serve(wire: Element, { secret, grants }: Config): void {
+function serve(wire: Element, { secret, grants, values }: Config): void {
   const bridge = directBridge(secret);
   const channels = new Map<number, Channel>();
   let place = (): void => {};
@@ -42,7 +42,7 @@ function serve(wire: Element, { secret, grants }: Config): void {
     }
   });
   bridge.onRing(() => tell(wire, "page", "ring"));
-  tell(wire, "page", "ready");
+  tell(wire, "page", "ready", 0, JSON.stringify({ values }));
 }
 
 export function start(config: Config): void {

@@ -35,6 +35,7 @@ class HttpRequest:
     headers: Mapping[str, str] = field(default_factory=dict)
     body: bytes | None = None  # With a body it is a POST.
     follow_redirects: bool = False  # A followed redirect would carry the key to the next host.
+    with_cookies: bool = False
 
 
 class NetworkError(Exception):

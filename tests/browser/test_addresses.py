@@ -70,13 +70,15 @@ def test_each_moment(lab, grant):
         body = f"""
             const root = document.documentElement;
             mark("{moment}", [!!root.dataset.head, !!document.body, document.readyState !== "loading"]);
-            document.addEventListener("DOMContentLoaded", () => mark("heard-{moment}"));"""
+            document.addEventListener("DOMContentLoaded", () => mark("heard-{moment}"));
+            window.addEventListener("load", () => mark("loaded-{moment}"));"""
         lab.install(body, f"@grant {grant}", *[f"@run-at document-{moment}"] * (moment != "idle"), name=moment)
     page = lab.open()
+    marked(page, "loaded-idle")
     assert marked(page, "start") == "false,false,false"
     assert marked(page, "body").startswith("true,true")
     assert marked(page, "end") == marked(page, "idle") == "true,true,true"
-    assert [page.get_attribute("html", f"data-heard-{moment}") for moment in ("end", "idle")] == ["", None]
+    assert [marked(page, f"heard-{moment}") for moment in ("end", "idle")] == ["", ""]
 
 
 def test_frames_and_noframes(lab):
@@ -111,3 +113,16 @@ def test_scripts_past_chromes_ten_worlds_say_why_and_do_not_run(lab):
     assert outcome(page) == "undefined"
     lines = console_of(page)
     assert (lines.count("ran"), sum("ten scripts on a page" in line for line in lines)) == (10, 4)
+
+
+@pytest.mark.parametrize("line", ["@include *site*", r"@include /site\.localhost/", "@match *://site.*/*"])
+def test_a_script_that_matches_by_a_glob_alone_can_call_the_extension(lab, granting, line):
+    assert (
+        lab.run("""await GM.setValue("a", 1); return GM_getValue("a");""", line, *granting("getValue", "setValue")) == 1
+    )
+
+
+def test_a_page_that_stops_loading_or_has_a_password_in_its_address(lab):
+    lab.site.serve("/", f"{BLANK}<script>stop()</script>")
+    lab.install("""return GM_getValue("a", "ran");""", "@grant GM_getValue")
+    assert outcome(lab.open(host="user:password@site.localhost")) == "ran"

@@ -187,3 +187,28 @@ def test_tabs(lab, granting):
     with page.expect_event("pageerror", lambda error: "only http" in error.message):
         open_gate(page, "close")
     assert outcome(page) is True
+
+
+def test_a_write_just_before_a_reload_is_kept_after_the_service_worker_was_stopped(lab, granting):
+    body = """const n = GM_getValue("n", 0); if (n) return n; await gate("go"); GM_setValue("n", 1); location.reload();
+        await gate("never");"""
+    page = lab.start(body, *granting(*VALUES))
+    marked(page, "go")
+    lab.stop_service_worker(page)
+    lab.wait_until(lab.control(), "async () => command('scripts.restore')")
+    open_gate(page, "go")
+    assert outcome(page) == 1
+
+
+def test_a_tab_hears_the_answer_to_its_own_write(lab, granting):
+    body = """
+        GM_addValueChangeListener("m", (_, __, value, remote) => remote && value === "ping" && GM_setValue("m", "pong"));
+        GM_addValueChangeListener("m", (_, __, value) => value === "pong" && mark("pong"));
+        await GM.setValue("ready", 1);
+        await gate("go");
+        GM_setValue("m", "ping");"""
+    lab.install(body, *granting(*VALUES), "@run-at document-start")
+    first, second = lab.open(), lab.open()
+    marked(second, "go")
+    open_gate(first, "go")
+    marked(first, "pong")

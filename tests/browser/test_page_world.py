@@ -77,3 +77,34 @@ def test_a_site_that_takes_over_the_script_learns_no_secret_and_gains_no_grant(l
     assert page.evaluate("wire.childNodes.length") == 0
     [secret] = [script["secret"] for script in json.loads(lab.files()["scripts.json"])]
     assert secret not in str(page.evaluate("heard"))
+
+
+def test_the_pages_own_globals_do_not_break_the_shim(lab):
+    lab.site.serve(
+        "/", f"{BLANK}<script>var scheduler = {{}}, URL = '/api'; delete window.Map; Promise = class {{}}</script>"
+    )
+    body = """await GM.setValue("a", 1); return (await GM.xmlHttpRequest({ url: "/x" })).status;"""
+    page = lab.start(f"{body} // unsafeWindow", "@grant GM_setValue", "@grant GM_xmlhttpRequest")
+    assert outcome(page) == 200
+
+
+def test_a_library_does_not_replace_the_pages_own(lab):
+    lab.site.serve("/", f"{BLANK}<script>window.$ = 'page'</script>")
+    library = lab.site.serve(
+        "/lib.js", b"/* \xa9 */ (function (root) { root.$ = 'script'; root.setTimeout(() => {}); })(window);"
+    )
+    body = "return [$, window.$, unsafeWindow.$, window === window.top, window.innerWidth > 0, window.document === document];"
+    page = lab.start(body, "@grant GM_log", f"@require {library}")
+    assert (outcome(page), page.evaluate("$")) == (["script", "script", "page", True, True, True], "page")
+
+
+def test_stored_values_are_not_in_the_code_that_the_pages_world_gets(lab):
+    lab.run(
+        """await GM.setValue("a", "SECRET".toLowerCase() + 42);""",
+        "@grant GM_getValue",
+        "@grant GM_setValue",
+        "@inject-into page",
+        "@run-at document-start",
+    )
+    scripts = lab.control().evaluate("chrome.userScripts.getScripts()")
+    assert {script["world"]: "secret42" in str(script) for script in scripts} == {"MAIN": False, "USER_SCRIPT": True}

@@ -42,7 +42,7 @@ def test_sandboxed_code_has_no_network_storage_or_extension(lab, model):
         f"fetch('{leak}', {{ mode: 'no-cors' }})",
         f"import('{leak}')",
         f"{{ const request = new XMLHttpRequest(); request.open('GET', '{leak}', false); request.send(); }}",
-        f"new Promise((onopen, onerror) => Object.assign(new WebSocket('{leak.replace('http', 'ws')}'), {{ onopen, onerror }}))",
+        f"new Promise((onopen, onerror) => Object.assign(new WebSocket('{leak}'), {{ onopen, onerror }}))",
         f"new Promise((onopen, onerror) => Object.assign(new EventSource('{leak}'), {{ onopen, onerror }}))",
         f"new FontFace('a', 'url({leak})').load()",
         "navigator.storage.getDirectory()",

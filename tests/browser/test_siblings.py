@@ -54,7 +54,9 @@ def test_fill_works_on_reacts_controlled_fields(lab, controlling, trusted):
     page = controlling(
         "<script src=/app.js></script>",
         f"""await dom.waitFor("#text");
-        for (const [id, value] of Object.entries({json.dumps(values)})) await dom.fill(`#${{id}}`, value, {{ trusted: {trusted} }});
+        for (const [id, value] of Object.entries({json.dumps(values)})) {{
+            await dom.fill(`#${{id}}`, value, {{ trusted: {trusted} }});
+        }}
         await dom.fill("#tick", "true");""",
     )
     outcome(page)
@@ -84,9 +86,10 @@ def test_reading_scrolling_waiting_and_running_under_a_strict_csp(lab, controlli
         f"<main><p>Kept</p><aside>Removed</aside><svg></svg><script></script></main>{'<br>' * 500}",
         """const waiting = dom.waitFor("input");
         const absent = await dom.waitFor("input", { timeout: 0 });
-        await dom.executeScript("document.body.append(Object.assign(document.createElement('input'), { type: 'url' }))");
+        await dom.executeScript("document.body.appendChild(document.createElement('input')).type = 'url'");
         return [await dom.readPage({ selector: "main", removeTags: ["aside"], maxLength: 16 }), absent, await waiting,
-            (await dom.scroll("down")).scrollTop > 0, (await dom.scroll("bottom")).atBottom, (await dom.scroll("top")).scrollTop,
+            (await dom.scroll("down")).scrollTop > 0, (await dom.scroll("bottom")).atBottom,
+            (await dom.scroll("top")).scrollTop,
             await dom.executeScript("return { title: document.title }", { world: "MAIN" })];""",
         STRICT_CSP,
     )
@@ -128,7 +131,7 @@ def test_listing_and_navigating(lab, controlling):
 
 def test_screenshots(controlling):
     page = controlling(
-        """<body style="margin: 0"><div style="height: 3000px"></div><p style="width: 40px; height: 30px; background: red">""",
+        """<div style="height: 3000px"></div><p style="width: 40px; height: 30px; background: red">""",
         """return [await dom.screenshot(), await dom.screenshot({ fullPage: true }),
             await dom.screenshot({ selector: "p", saveTo: "shots/p.jpg" })];""",
     )
@@ -140,7 +143,8 @@ def test_screenshots(controlling):
 
 
 def test_the_monitor(lab, controlling):
-    html = """<button onclick="confirm('Sure?'); document.body.insertAdjacentHTML('beforeend', '<p role=alert id=a>Saved')">"""
+    html = """<button onclick="confirm('Sure?');
+        document.body.insertAdjacentHTML('beforeend', '<p role=alert id=a>Saved')">"""
     lab.site.serve("/other", BLANK + html)
     other = lab.open("/other")
     other.on("dialog", lambda _: None)  # Or Playwright would answer it.
@@ -189,7 +193,8 @@ def test_models_come_without_their_keys(lab, model):
     lab.browser.add_model(**model.settings(api_key="sk-secret", max_tokens=9))
     listed, one, missing, default, summary = told = lab.run(
         """const { model } = CAT.agent;
-        return Promise.all([model.list(), model.get("scripted"), model.get("no"), model.getDefault(), model.getSummary()]);""",
+        return Promise.all([model.list(), model.get("scripted"), model.get("no"),
+            model.getDefault(), model.getSummary()]);""",
         "@grant CAT.agent.model",
     )
     assert (one in listed, missing, default, "scripted: " in summary) == (True, None, "scripted", True)

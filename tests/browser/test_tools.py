@@ -14,7 +14,8 @@ from tests.core.test_builtins import DUCKDUCKGO
 PROSE = "<p>The margay lives in trees, and hunts birds, lizards and frogs there, mostly at night.</p>" * 8
 FORM = """<h1>Order</h1><p hidden>Unseen</p><a href=/terms>Terms</a>
 <form><label>Name <input name=who value=Ann></label><input type=password value=hunter2>
-<select><option>Tea<option selected>Milk</select><input type=checkbox aria-label=Gift><button id="a:b">Send</button></form>
+<select><option>Tea<option selected>Milk</select><input type=checkbox aria-label=Gift>
+<button id="a:b">Send</button></form>
 <div id=host><template shadowrootmode=open><button>One</button><button>Two</button></template></div>"""
 
 

@@ -164,7 +164,8 @@ def test_the_sandboxs_time_limit(world, script):
 
 
 DUCKDUCKGO = """<a class="result__a" href="https://duckduckgo.com/y.js?ad">Buy</a>
-<h2><a class="result__a" href="//duckduckgo.com/l/?uddg=https%3A%2F%2Fa.test%2F%3Fx%3D1&amp;rut=1">A &amp; <b>B</b></a></h2>
+<h2><a class="result__a" href="//duckduckgo.com/l/?uddg=https%3A%2F%2Fa.test%2F%3Fx%3D1&amp;rut=1">
+A &amp; <b>B</b></a></h2>
 <a class="result__snippet" href="x">The <b>cat</b>\n sat</a><a class="result__a" href="https://b.test/">Second</a>"""
 HIT = {"title": "A & B", "url": "https://a.test/?x=1"}
 

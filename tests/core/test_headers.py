@@ -29,6 +29,12 @@ PATTERNS = [
     ("@match http://www.shop.*/*", ["http://www.shop.de/", "http://www.shop.co.uk/"], ["http://www.shop.evil.test/"]),
     ("@match http://bücher.test/猫/*", ["http://xn--bcher-kva.test/%E7%8C%AB/1"], ["http://xn--bcher-kva.test/"]),
     ("@match <all_urls> // everywhere", ["http://a.test/"], []),
+    ("@match http://10.0.1.*/*", ["http://10.0.1.5/a"], ["http://10.0.2.5/a"]),
+    ("@include http://git.*/*", ["http://git.acme.test/a"], ["http://a.test/git.x/"]),
+    ("@include *://*.pdf", ["http://a.test/x.pdf"], ["http://a.test/x"]),
+    ("@include *.shop.tld/*", ["http://www.shop.de/"], ["http://www.shop.evil.test/"]),
+    ("@include http://a.test", ["http://a.test/"], ["http://a.test/x"]),
+    (r"@include /viewThread\.php/", ["http://a.test/viewThread.php"], ["http://a.test/"]),
     ("@include *", ["http://a.test/"], []),
     (
         "@include http://*.a.test/*.html",
@@ -103,6 +109,7 @@ def test_a_file_that_is_no_userscript_is_told_why(world, data, words):
 def test_what_is_wrong_or_lacking_is_shown_and_stops_nothing(world):
     bad = [
         "@match chrome://settings/*",
+        "@match *://192.168.1.256/*",
         "@exclude http://a.test:99999/",
         "@grant GM_cookie",
         "@connect !",

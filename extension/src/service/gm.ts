@@ -8,8 +8,9 @@ import { abortRequest, request } from "./requests";
 import { type Call, type Methods, sessions } from "./sessions";
 import { storeValue, valuesOf } from "./values";
 
-async function setValue(change: Change, { script, session }: Call): Promise<void> {
+async function setValue(change: Change, { script, session, progress }: Call): Promise<void> {
   await storeValue(script.id, change);
+  progress("stored"); // In order with other tabs' changes, which the result would not be.
   const readers = script.methods.includes("values.all") ? sessions.values() : [];
   for (const other of readers) {
     if (other.secret === script.secret && other !== session) other.send({ topic: "value", data: change });

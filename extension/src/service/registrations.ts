@@ -24,7 +24,7 @@ function inTurn<T>(work: () => Promise<T>): Promise<T> {
 /** As code, because Chrome injects a file only once into a document, whatever the world. */
 async function started(file: string, config: Partial<Config>): Promise<{ code: string }> {
   const bundle = await (await fetch(file)).text();
-  return { code: `(() => {${bundle}\nmargay.start(${JSON.stringify(config)});})();\n//# sourceURL=margay-${file}` };
+  return { code: `(() => {${bundle}\nmargay.start(${JSON.stringify(config)});})();\n//# sourceURL=margay-shim.js` };
 }
 
 async function scriptsFor(entry: Entry, program: Program): Promise<Registered[]> {
@@ -32,14 +32,19 @@ async function scriptsFor(entry: Entry, program: Program): Promise<Registered[]>
   const { name, grants, rendezvous, info } = program.config;
   const config: Config = { ...program.config, includes, excludes };
   config.info = { ...info, version: chrome.runtime.getManifest().version };
-  if (entry.bakesValues) config.values = [...(await valuesOf(id))];
-  if (world === "own") config.secret = secret;
+  const values = entry.bakesValues ? [...(await valuesOf(id))] : undefined;
+  // In the page's world, even the check of the address can be tampered with, so there the relay holds both.
+  if (world === "own") Object.assign(config, { secret, values });
   // The last piece cleans up after a script that has a syntax error.
-  const js = [await started("shim.js", config), { code: program.code }, { code: "delete globalThis.__margay" }];
+  const js = [
+    await started(world === "page" ? "in_page.js" : "in_isolation.js", config),
+    { code: program.code },
+    { code: "delete globalThis.__margay" },
+  ];
   const where = { ...filters, runAt: "document_start" } as const;
   const script = { ...where, id, js, ...{ page: { world: "MAIN" as const }, own: { worldId: id }, shared: {} }[world] };
   if (!rendezvous) return [script];
-  const relay = await started("relay.js", { name, grants, rendezvous, secret, includes, excludes });
+  const relay = await started("relay.js", { name, grants, rendezvous, secret, values, includes, excludes });
   return [script, { ...where, id: `${id} relay`, worldId: RELAYS, js: [relay] }];
 }
 
@@ -118,7 +123,7 @@ export async function bakeValues(id: string): Promise<void> {
   await inTurn(async () => {
     const entry = (await catalog).get(id);
     if (!stale.delete(id) || !entry?.enabled) return;
-    const [script] = await scriptsFor(entry, await programOf(id));
-    await chrome.userScripts.update([{ id, js: script?.js }]);
+    const holder = (await scriptsFor(entry, await programOf(id))).slice(-1);
+    await chrome.userScripts.update(holder.map((script) => ({ id: script.id, js: script.js })));
   });
 }

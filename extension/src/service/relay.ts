@@ -1,7 +1,7 @@
 // Stamps each port with its sender, and passes its frames to and from Python unread.
 
 import { deathOf, holdForLife, OFFSCREEN_LIFELINE } from "../lifeline";
-import type { FromPython, ToPython } from "../messages";
+import { addressOf, type FromPython, type ToPython } from "../messages";
 import { offscreenDocument } from "./offscreen";
 
 interface Relay {
@@ -42,7 +42,8 @@ export function relay(port: chrome.runtime.Port, secret: string | null): void {
   const { python, ports } = current;
   const id = crypto.randomUUID();
   const tell = (event: ToPython[0], text = ""): void => python.postMessage([event, id, text] satisfies ToPython);
-  const { url = "", origin = "", documentId = "", tab, frameId } = port.sender ?? {};
+  const url = addressOf(port.sender);
+  const { origin = "", documentId = "", tab, frameId } = port.sender ?? {};
   ports.set(id, port);
   tell("opened", JSON.stringify({ url, origin, documentId, tabId: tab?.id, frameId, secret }));
   port.onMessage.addListener((frame) => tell("received", String(frame)));

@@ -7,6 +7,7 @@ import { fetchOneHop } from "./hops";
 import type { Call } from "./sessions";
 
 const MOST_REDIRECTS = 20;
+const ORPHAN_MS = 10_000;
 
 const running = new Map<string, AbortController>();
 
@@ -44,7 +45,9 @@ async function follow(first: Outgoing, call: Call, signal: AbortSignal): Promise
       continue;
     }
     call.progress({ status, statusText, headers, finalUrl: outgoing.url } satisfies Head);
-    for await (const chunk of body ?? []) call.progress(chunk.toBase64());
+    // A request made as its page leaves is still sent, but nobody is left to read the answer.
+    const reader = new WritableStream<Uint8Array>({ write: (chunk) => call.progress(chunk.toBase64()) });
+    await body?.pipeTo(reader, { signal: call.session.closed });
     return;
   }
   throw new Error("The server redirected too many times.");
@@ -53,10 +56,14 @@ async function follow(first: Outgoing, call: Call, signal: AbortSignal): Promise
 export async function request(outgoing: Outgoing, call: Call): Promise<void> {
   const [name, stop] = [`${call.session.key} ${outgoing.number}`, new AbortController()];
   running.set(name, stop);
+  call.session.closed.addEventListener("abort", () => setTimeout(() => stop.abort(), ORPHAN_MS), {
+    signal: stop.signal,
+  });
   try {
-    await stayingAwake(follow(outgoing, call, AbortSignal.any([stop.signal, call.session.closed])));
+    await stayingAwake(follow(outgoing, call, stop.signal));
   } finally {
     running.delete(name);
+    stop.abort();
   }
 }
 

@@ -1,6 +1,7 @@
 // The ports over which scripts call GM_*. Each call is checked against what Python registered.
 
 import type { MenuCommand, Request, Response } from "../../../js_shim/src/gm/protocol";
+import { addressOf } from "../messages";
 import { catalog, type Entry } from "./catalog";
 
 export interface Session {
@@ -68,7 +69,7 @@ export function serve(port: chrome.runtime.Port, secret: string, methods: Method
   port.onMessage.addListener(async (frame: string) => {
     const { id, key, method, params }: Request = JSON.parse(frame);
     try {
-      const script = authorise(await catalog, secret, sender.url ?? "", method);
+      const script = authorise(await catalog, secret, addressOf(sender), method);
       session ??= open(script.id, key);
       if (!REPEATABLE.test(method)) send({ id, started: true });
       const progress = (step: unknown): void => send({ id, progress: step });

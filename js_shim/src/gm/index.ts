@@ -13,8 +13,8 @@ type Functions = Record<string, (...values: never[]) => unknown>;
 
 export interface Gm {
   scope: Record<string, unknown>;
-  values: Values;
   menus: Menus;
+  whenReady(run: () => void): void;
 }
 
 const SPELLINGS: Record<string, string> = { xmlhttpRequest: "xmlHttpRequest", getResourceURL: "getResourceUrl" };
@@ -49,7 +49,15 @@ function resources({ resources }: Config): Functions {
 
 export function createGm(config: Config, bridge: Bridge, track: Track): Gm {
   const session = new Session(bridge, track);
-  const values = new Values(session, config.methods.includes("values.all"), config.values);
+  const values = new Values(session, config.values);
+  const { methods, runAt } = config;
+  const loaded = methods.includes("values.all") && values.follow();
+  const awake = (methods.includes("values.set") || methods.includes("request")) && session.stayAwake();
+  let waiting = runAt !== "document-start" && (loaded || awake);
+  // If this fails the script does not run, since it might overwrite its values with its defaults.
+  waiting &&= waiting.then(() => {
+    waiting = false;
+  });
   const menus = new Menus(session);
   const desktop = new Desktop(session, config.name);
   const copy = async (
@@ -95,5 +103,5 @@ export function createGm(config: Config, bridge: Bridge, track: Track): Gm {
     scope[`GM_${name}`] = action;
     GM[name] = GM[SPELLINGS[name] ?? name] = awaited[name] ?? (async (...given: never[]) => action(...given));
   }
-  return { scope, values, menus };
+  return { scope, menus, whenReady: (run) => (waiting ? void waiting.then(run) : run()) };
 }

@@ -56,13 +56,16 @@ async function outgoing(details: Details, number: number): Promise<Outgoing> {
   const body = details.data != null && method !== "GET" && method !== "HEAD" ? new Response(bodyOf(details)) : null;
   const type = body?.headers.get("content-type");
   if (type && (details.data instanceof FormData || !headers["content-type"])) headers["content-type"] = type;
-  if (details.user) {
-    headers.authorization ??= `Basic ${new TextEncoder().encode(`${details.user}:${details.password ?? ""}`).toBase64()}`;
-  }
   if (details.url === undefined) throw new Error("The request has no url.");
+  const url = new URL(details.url, location.href);
+  const login = details.user
+    ? `${details.user}:${details.password ?? ""}`
+    : decodeURIComponent(`${url.username}:${url.password}`);
+  if (login !== ":") headers.authorization ??= `Basic ${new TextEncoder().encode(login).toBase64()}`;
+  [url.username, url.password] = ["", ""];
   return {
     number,
-    url: new URL(details.url, location.href).href,
+    url: url.href,
     method,
     headers,
     base64: body && (await body.bytes()).toBase64(),
@@ -132,7 +135,7 @@ class Body {
     let parsed: Document | undefined;
     const syntax = /(?<!html\+)xml/.test(type) ? "text/xml" : "text/html";
     const get = (): Document => (parsed ??= new DOMParser().parseFromString(reply.responseText ?? "", syntax));
-    Object.defineProperty(reply, "responseXML", { get });
+    Object.defineProperty(reply, "responseXML", { get, enumerable: false });
     if (kind === "document") reply.response = get();
   }
 }

@@ -14,6 +14,7 @@ interface Pending {
 }
 
 const REDIALS = 3;
+const BEAT_MS = 20_000;
 const LONGEST_FRAME = 48 << 20;
 
 export class Session {
@@ -28,6 +29,7 @@ export class Session {
   #dialled = false;
   #redials = 0;
   #lastId = 0;
+  #beat: (() => unknown) | undefined;
 
   constructor(bridge: Bridge, track: Track) {
     this.#bridge = bridge;
@@ -43,6 +45,14 @@ export class Session {
     if (this.#channel) this.#channel.send(frame);
     else this.#connect();
     return this.#track(promise);
+  }
+
+  /** What a page sends as it leaves is lost if the service worker must first be woken, so a visible page keeps it up. */
+  stayAwake(): Promise<void> {
+    this.#beat = () => document.hidden || this.call("hello").catch(() => {});
+    document.addEventListener("visibilitychange", this.#beat);
+    setInterval(this.#beat, BEAT_MS);
+    return this.call("hello");
   }
 
   #connect(): void {
@@ -87,6 +97,7 @@ export class Session {
       call.reject(new Error("Margay stopped during this call. If it was updated or switched off, reload this page."));
     }
     if (this.#calls.size) this.#connect();
+    else if (!hopeless) this.#beat?.();
   }
 }
 

@@ -13,25 +13,18 @@ export class Values {
   /** The latest write of each key that is not stored yet. It will land after whatever arrives meanwhile. */
   readonly #unstored = new Map<string, Change>();
   readonly #listeners = new Map<number, [string, Listener]>();
-  #loading: Promise<void> | undefined;
   #lastListener = 0;
 
-  constructor(session: Session, readable: boolean, registered?: [string, string][]) {
+  constructor(session: Session, registered?: [string, string][]) {
     this.#session = session;
     this.#known = new Map(registered);
-    if (!readable) return;
-    const loading = this.#load().finally(() => {
-      this.#loading = undefined;
-    });
-    if (!registered) this.#loading = loading;
-    session.topics.set("value", (change: Change) => this.#arrived(change));
-    session.onReconnect.add(() => void this.#load().catch(() => {}));
   }
 
-  /** A script that ran without its values might overwrite them with its defaults. */
-  whenLoaded(run: () => void): void {
-    if (this.#loading) void this.#loading.then(run);
-    else run();
+  /** Fetches the current values, and keeps them so. */
+  follow(): Promise<void> {
+    this.#session.topics.set("value", (change: Change) => this.#arrived(change));
+    this.#session.onReconnect.add(() => void this.#load().catch(() => {}));
+    return this.#load();
   }
 
   get(key: string, fallback?: unknown): unknown {
@@ -45,10 +38,11 @@ export class Values {
   set(name: string, value?: unknown): Promise<void> {
     const key = String(name);
     const change: Change = [key, JSON.stringify(value) ?? null];
-    const stored = this.#session.call<void>("values.set", change);
+    const settle = (): unknown => this.#unstored.get(key) === change && this.#unstored.delete(key);
+    const stored = this.#session.call<void>("values.set", change, settle);
     this.#unstored.set(key, change);
     this.#apply(change, false);
-    return stored.finally(() => this.#unstored.get(key) === change && this.#unstored.delete(key));
+    return stored.finally(settle);
   }
 
   listen(key: string, listener: Listener): number {

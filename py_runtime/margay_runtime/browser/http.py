@@ -43,7 +43,7 @@ class Fetch:
         options: dict[str, Any] = {
             "headers": dict(request.headers),
             "redirect": "follow" if request.follow_redirects else "manual",
-            "credentials": "omit",
+            "credentials": "include" if request.with_cookies else "omit",
             "cache": "no-store",
         }
         if request.body is not None:

@@ -17,7 +17,7 @@ _PATIENCE_SECONDS = 60
 _HASH = re.compile(r"\b(md5|sha-?(?:1|224|256|384|512))[=-]([\w+/=-]+)", re.IGNORECASE)
 
 
-async def download(http: Http, url: str) -> tuple[bytes, str]:
+async def download(http: Http, url: str, *, with_cookies: bool = False) -> tuple[bytes, str]:
     """The content and its MIME type. Any hash in the address's fragment is checked."""
     shown = url[:200]
     if not re.match("https?://|data:", url, re.IGNORECASE):
@@ -25,7 +25,9 @@ async def download(http: Http, url: str) -> tuple[bytes, str]:
     address, _, fragment = url.partition("#")
     try:
         async with asyncio.timeout(_PATIENCE_SECONDS):
-            with closing(await http.send(HttpRequest(address, follow_redirects=True))) as response:
+            with closing(
+                await http.send(HttpRequest(address, follow_redirects=True, with_cookies=with_cookies))
+            ) as response:
                 if response.status != 200:
                     raise NetworkError(f"HTTP {response.status}")
                 data = await read_body(response, limits.SCRIPT_BYTES + 1)
@@ -42,4 +44,5 @@ async def download(http: Http, url: str) -> tuple[bytes, str]:
 
 
 async def download_source(http: Http, url: str) -> str:
-    return source_of((await download(http, url))[0], url[:200])
+    """A private script may be behind a login."""
+    return source_of((await download(http, url, with_cookies=True))[0], url[:200])

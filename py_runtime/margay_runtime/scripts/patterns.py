@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from ipaddress import ip_address
 from urllib.parse import quote
 
 _PARTS = re.compile(
@@ -15,7 +16,8 @@ _SCHEMES = {
     "file": ("file",),
 }
 _DEFAULT_PORTS = {"http": "80", "https": "443"}
-_ANY_TLD = re.compile(r"(?<=[a-z0-9])\.(tld|\*)$")
+_NAMED_TLD = re.compile(r"\.tld$")
+_ANY_TLD = re.compile(r"\.tld$|(?<=[a-z])\.\*$")
 _TLD = r"\.(?:(?:ac|co|com|edu|gov|ne|net|or|org)\.[a-z]{2}|[a-z]{2,})"
 _EVERYWHERE = ["http://*/*", "https://*/*", "file:///*"]
 
@@ -54,11 +56,11 @@ def _from_parts(text: str, parts: re.Match[str], *, ignores_query: bool) -> Rule
         return None
     if schemes == ("file",):
         host, port = "", "*"
-    elif not schemes or not re.fullmatch(r"[\w*-]+(\.[\w*-]+)*|\[[\da-f:]+\]", host) or not _is_port(port):
+    elif not schemes or not _is_host(host) or not _is_port(port):
         return None
-    path = _as_in_an_address("/" + (parts["path"] or "*").removeprefix("/"))
+    path = _as_in_an_address("/" + (parts["path"] or "*" * ignores_query).removeprefix("/"))
 
-    name, any_tld = _ANY_TLD.subn("", host)
+    name, any_tld = (_ANY_TLD if ignores_query else _NAMED_TLD).subn("", host)
     subdomains, bare = name.startswith("*."), name.removeprefix("*.")
     host_regex = r"(?:[^/:]+\.)?" * subdomains + _wildcards(bare, "[^/]*" if host == "*" else "[^/:]*") + _TLD * any_tld
     port_regex = r"(?::\d+)?" if port == "*" else f"(?::{port}){'?' * (port in map(_DEFAULT_PORTS.get, schemes))}"
@@ -68,13 +70,25 @@ def _from_parts(text: str, parts: re.Match[str], *, ignores_query: bool) -> Rule
     address = (host if host == "*" else bare + ".com" * any_tld).replace("*", "localhost" if host == "*" else "www")
     ending = "" if port in ("*", _DEFAULT_PORTS.get(schemes[-1])) else f":{port}"
     sample = f"{'http' if host == '*' and len(schemes) > 1 else schemes[-1]}://{address}{ending}{path.replace('*', '')}"
-    if any_tld or (host != "*" and "*" in bare):  # Chrome's patterns have no wildcard inside a host.
-        return Rule(text, regex, globs=[f"*://*{bare}*"], site=f"{site}/", sample=sample)
+    if (
+        any_tld or (host != "*" and "*" in bare) or (subdomains and bare[-1].isdigit())
+    ):  # Chrome's patterns have no wildcard inside a host.
+        return Rule(text, regex, globs=[f"*://*{bare.strip('*')}*"], site=f"{site}/", sample=sample)
     path, fragment, _ = path.partition("#")
     paths = [path, f"{path}{'*' if '?' in path else '?*'}"] if ignores_query and path[-1] != "*" else [path]
     authority = host if port == "*" else f"{host}:{port}"
     matches = [f"{scheme}://{authority}{one}" for scheme in schemes for one in paths]
     return Rule(text, regex, matches, exact=not fragment and "?" not in path, site=f"{site}/", sample=sample)
+
+
+def _is_host(host: str) -> bool:
+    """Chrome refuses the whole script for one address that is out of range."""
+    if not re.fullmatch(r"\[.*|([\w-]+\.)*\d+", host):
+        return bool(re.fullmatch(r"[\w*-]+(\.[\w*-]+)*", host))
+    try:
+        return bool(ip_address(host.strip("[]")))
+    except ValueError:
+        return False
 
 
 def _is_port(port: str) -> bool:
@@ -88,7 +102,7 @@ def _from_regex(text: str, source: str) -> Rule:
         outline, replaced = re.subn(r"\([^()]*\)", "~", outline)
     outline = re.sub(r"\\?.(?:[?*]|\{[\d,]*\})", "~", outline).replace(r"\/", "/")
     host = outline.partition("://")[2].partition("/")[0] if "://" in outline else outline.partition("/")[0]
-    pieces = re.findall(r"(?:[a-z0-9-]|\\\.)+", host.lower())
+    pieces = re.findall(r"(?:[a-z0-9-]|\\\.)+", host)
     needed = "" if "|" in outline else max(pieces, key=len, default="").replace("\\", "")
     return Rule(text, source, globs=[f"*{needed}*"]) if len(needed) > 2 else Rule(text, source, _EVERYWHERE)
 
@@ -110,12 +124,16 @@ def parse_include(text: str) -> Rule | None:
         return parse_match(text)
     # With a host of its own, a wildcard in the host cannot reach into a stranger's path.
     parts = _PARTS.fullmatch(glob)
-    if parts and (parts["path"] or not glob.endswith("*")):
+    if parts and (parts["path"] or "*" not in parts["host"] + (parts["port"] or "")):
         return _from_parts(text, parts, ignores_query=False)
     glob = _as_in_an_address(glob)
     sample = re.sub(r"^(?:http\*|\*)(?:://)?\*?(?=(\.?))", lambda dot: "https://" + "www" * len(dot[1]), glob)
     sample = sample.replace("*", "")
-    sample += "/" * (sample.count("/") == 2)
+    sample += "/" * (sample.count("/") == 2 and glob.endswith("*"))
     regex_text = f"^{_wildcards(glob, '.*')}(?:#.*)?$"
-    globs = [glob.replace("?", r"\?") + ending for ending in ("", "#*")]
-    return Rule(text, regex_text, globs=globs, exact=True, sample=sample if "." in sample else "http://localhost/")
+    regex_text, any_tld = re.subn(r"\\.tld(?=/)", lambda _: _TLD, regex_text)
+    globs = [glob.replace("?", r"\?").replace(".tld/", ".*/") + ending for ending in ("", "#*")]
+    sample = sample.replace(".tld/", ".com/")
+    return Rule(
+        text, regex_text, globs=globs, exact=not any_tld, sample=sample if "." in sample else "http://localhost/"
+    )

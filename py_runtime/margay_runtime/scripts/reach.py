@@ -47,6 +47,7 @@ class Reach:
         gains += [f"Run on {new.text}" for new in self.includes if not any(r.covers(new) for r in old.includes)]
         gains += [f"Run on {gone.text}" for gone in old.excludes if not any(r.covers(gone) for r in self.excludes)]
         gains += [f"Connect to {host}" for host in self.connects if not any(_within(host, h) for h in old.connects)]
+        gains += ["Run without being asked"] * (old.run_at == "context-menu" != self.run_at)
         gains += ["Run in frames"] * (self.frames and not old.frames)
         gains += ["Run in the page's own world"] * (self.in_page and not old.in_page and bool(self.grants))
         return list(dict.fromkeys(gains))

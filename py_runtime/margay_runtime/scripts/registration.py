@@ -10,11 +10,8 @@ from urllib.parse import quote
 
 from margay_runtime.jsontext import JsonObject
 from margay_runtime.scripts.grants import variable_of
-from margay_runtime.scripts.header import source_of
 from margay_runtime.scripts.script import Script
 from margay_runtime.storage.layout import digest
-
-_NOWHERE = "https://nowhere.invalid/"  # Chrome insists on a match pattern, though a glob alone is enough to run.
 
 
 def entry_of(script: Script) -> JsonObject:
@@ -36,13 +33,20 @@ def entry_of(script: Script) -> JsonObject:
         "excludes": [rule.regex for rule in reach.excludes],
         "bakesValues": reach.run_at == "document-start" and "values.all" in reach.methods,
         "filters": {
-            "matches": [match for rule in reach.includes for match in rule.matches] or [_NOWHERE],
+            "matches": [match for rule in reach.includes for match in rule.matches] + _cover_for_globs(script),
             "includeGlobs": [glob for rule in reach.includes for glob in rule.globs],
             "excludeMatches": [match for rule in exact for match in rule.matches],
             "excludeGlobs": [glob for rule in exact for glob in rule.globs],
             "allFrames": reach.frames,
         },
     }
+
+
+def _cover_for_globs(script: Script) -> list[str]:
+    """Chrome kills a tab that calls the extension from a site that no match pattern names. It ignores paths there."""
+    nowhere = digest(f"nowhere {script.secret}")
+    has_globs = any(rule.globs for rule in script.reach.includes)
+    return [f"{sites}/{nowhere}" for sites in ("*://*", "file://") if has_globs]
 
 
 def program_of(script: Script, source: str, files: Mapping[str, bytes], *, watched: bool) -> JsonObject:
@@ -61,24 +65,37 @@ def program_of(script: Script, source: str, files: Mapping[str, bytes], *, watch
         "info": _info(script),
         "resources": resources,
         "watched": watched,
+        "ownWindow": _needs_own_window(script),
         "rendezvous": digest(f"rendezvous {script.secret}") if needs_relay else None,
     }
-    libraries = [source_of(files[url], url[:200]) for url in script.requires]
+    libraries = [files[url].decode("utf-8-sig", errors="replace") for url in script.requires]
     return {"config": config, "code": _code(script, source, libraries, watched=watched)}
+
+
+def _needs_own_window(script: Script) -> bool:
+    """Without grants, or where it asks for the page's world, a script expects the page's window."""
+    shares = script.reach.world != "own" and script.header.word("inject-into") != "page"
+    return bool(shares and script.requires and script.reach.grants)
 
 
 def _code(script: Script, source: str, libraries: list[str], *, watched: bool) -> str:
     """The script comes first in the text, so that its lines keep their numbers, but runs after its libraries."""
     names = ["GM", "GM_info", *dict.fromkeys(map(variable_of, script.reach.grants))]
-    names += ["unsafeWindow"] * script.mentions_unsafe_window + ["fetch", "setTimeout", "clearTimeout"] * watched
+    names += ["unsafeWindow"] * any("unsafeWindow" in text for text in (source, *libraries)) + [
+        "fetch",
+        "setTimeout",
+        "clearTimeout",
+    ] * watched
     names += ["define", "module", "exports"] * bool(libraries)  # Left undefined, or a page's loader takes the library.
     label = "//# sourceURL=" + re.sub(r"""[\s"'*`\\]|[^ -\U0010ffff]""", lambda odd: quote(odd[0]), script.file_name)
     # A syntax error stops the parser before the label at the end, so it also replaces the header's first line.
     header = script.header.text
     source = source.replace(header, label + re.sub(r"\A[^\r\n]*", "", header), 1)
     body, *libraries = (re.sub(r"\A#!", "//", text) for text in (source, *libraries))
+    scope = "with (__variables) " * _needs_own_window(script)
     return (
-        f"__margay(function ({{{', '.join(names)}}}) {{ return (async function () {{ "
+        f"__margay(function ({{{', '.join(names)}}}, __variables) {{ {scope}"
+        "return (async function () { "
         f"const __script = async function () {{{body}\n}};\n"
         + "".join(f"{library}\n;\n" for library in libraries)
         + f"return __script.call(this); }}).call(this); }});\n{label}"
