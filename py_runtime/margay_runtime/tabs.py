@@ -26,11 +26,10 @@ class Tab(Struct, rename="camel", frozen=True):
     discarded: bool = False
     audible: bool = False
     loading: bool = False
-    opener: int | None = None
 
     def public(self) -> JsonObject:
         fields: JsonObject = msgspec.to_builtins(self)
-        return {name: value for name, value in fields.items() if name not in ("loading", "opener", "audible")}
+        return {name: value for name, value in fields.items() if name not in ("loading", "audible")}
 
 
 class Document(Struct, rename="camel", frozen=True):

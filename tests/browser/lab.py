@@ -2,6 +2,7 @@
 
 import json
 import uuid
+from contextlib import closing
 from pathlib import Path
 
 from margay.scripted import Reply
@@ -134,6 +135,11 @@ class Lab:
         return outcome(self.page)
 
     def tab_id(self, page):
-        return self.control().evaluate(
-            "async url => (await chrome.tabs.query({})).find((t) => t.url === url).id", page.url
+        """Chrome hides its own pages' addresses, so for one of those it is the newest tab without."""
+        with closing(self.control()) as control:
+            tabs = control.evaluate("chrome.tabs.query({})")
+        return (
+            next(tab["id"] for tab in tabs if tab.get("url") == page.url)
+            if page.url[:7] != "chrome:"
+            else max(tab["id"] for tab in tabs if "url" not in tab)
         )

@@ -125,4 +125,6 @@ def test_a_script_that_matches_by_a_glob_alone_can_call_the_extension(lab, grant
 def test_a_page_that_stops_loading_or_has_a_password_in_its_address(lab):
     lab.site.serve("/", f"{BLANK}<script>stop()</script>")
     lab.install("""return GM_getValue("a", "ran");""", "@grant GM_getValue")
-    assert outcome(lab.open(host="user:password@site.localhost")) == "ran"
+    page = lab.browser.context.new_page()
+    page.goto(lab.site.url(host="user:password@site.localhost"), wait_until="commit")
+    assert outcome(page) == "ran"

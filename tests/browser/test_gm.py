@@ -190,7 +190,8 @@ def test_tabs(lab, granting):
 
 
 def test_a_write_just_before_a_reload_is_kept_after_the_service_worker_was_stopped(lab, granting):
-    body = """const n = GM_getValue("n", 0); if (n) return n; await gate("go"); GM_setValue("n", 1); location.reload();
+    body = """const n = GM_getValue("n", 0); if (n) return n;
+        await gate("go"); GM_setValue("n", 1); location.reload();
         await gate("never");"""
     page = lab.start(body, *granting(*VALUES))
     marked(page, "go")
@@ -202,7 +203,7 @@ def test_a_write_just_before_a_reload_is_kept_after_the_service_worker_was_stopp
 
 def test_a_tab_hears_the_answer_to_its_own_write(lab, granting):
     body = """
-        GM_addValueChangeListener("m", (_, __, value, remote) => remote && value === "ping" && GM_setValue("m", "pong"));
+        GM_addValueChangeListener("m", (_, __, value) => value === "ping" && GM_setValue("m", "pong"));
         GM_addValueChangeListener("m", (_, __, value) => value === "pong" && mark("pong"));
         await GM.setValue("ready", 1);
         await gate("go");

@@ -93,7 +93,7 @@ def test_a_library_does_not_replace_the_pages_own(lab):
     library = lab.site.serve(
         "/lib.js", b"/* \xa9 */ (function (root) { root.$ = 'script'; root.setTimeout(() => {}); })(window);"
     )
-    body = "return [$, window.$, unsafeWindow.$, window === window.top, window.innerWidth > 0, window.document === document];"
+    body = "return [$, window.$, unsafeWindow.$, window === top, window.innerWidth > 0, self.document === document];"
     page = lab.start(body, "@grant GM_log", f"@require {library}")
     assert (outcome(page), page.evaluate("$")) == (["script", "script", "page", True, True, True], "page")
 

@@ -13,7 +13,6 @@ export async function listTabs(): Promise<object[]> {
     discarded: tab.discarded,
     audible: tab.audible,
     loading: tab.status === "loading",
-    opener: tab.openerTabId,
   }));
 }
 

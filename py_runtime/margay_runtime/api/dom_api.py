@@ -112,16 +112,15 @@ class DomApi:
         if real_input := await self.tabs.act(document, action, given):
             await self.tabs.call("page.input", {"document": document, "input": real_input})
         await asyncio.sleep(_EFFECT_SECONDS if action == "click" else 0)
+        # Not by its opener, which Chrome takes to be the active tab.
+        new = next((tab for tab in await self.tabs.all() if tab.tab_id not in before), None)
         tab = await self.tabs.settled(document.tab_id, PATIENCE_SECONDS if action == "click" else 0)
         effects: JsonObject = {"success": True, "navigated": True}
         if tab:
             with suppress(MargayError):  # An error page is no document.
                 effects["navigated"] = await self.tabs.document(tab.tab_id) != document
             effects["url"] = tab.url
-        for new in await self.tabs.all():
-            if new.tab_id not in before and new.opener == document.tab_id:
-                effects["newTab"] = {"tabId": new.tab_id, "url": new.url}
-        return effects
+        return effects | ({"newTab": {"tabId": new.tab_id, "url": new.url}} if new else {})
 
     async def scroll(self, call: Call) -> Any:
         document, options = await self._document(call)
