@@ -1,3 +1,5 @@
+from contextlib import nullcontext
+
 import pytest
 from playwright.sync_api import expect
 
@@ -12,6 +14,9 @@ expect.set_options(timeout=30_000)
 def shared_browser(playwright, browser_type_launch_args):
     """For tests that need no empty profile: a launch takes longer than most of them."""
     with launch(headless=browser_type_launch_args.get("headless", True)) as browser:
+        control = browser.context.pages[0]
+        control.goto(browser.url("control.html"))
+        browser._control = lambda: nullcontext(control)  # Opening a page for each call would add minutes.
         yield browser
 
 

@@ -2,7 +2,6 @@
 
 import json
 import uuid
-from contextlib import closing
 from pathlib import Path
 
 from margay.scripted import Reply
@@ -136,7 +135,7 @@ class Lab:
 
     def tab_id(self, page):
         """Chrome hides its own pages' addresses, so for one of those it is the newest tab without."""
-        with closing(self.control()) as control:
+        with self.browser._control() as control:
             tabs = control.evaluate("chrome.tabs.query({})")
         return (
             next(tab["id"] for tab in tabs if tab.get("url") == page.url)
