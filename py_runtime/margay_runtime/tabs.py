@@ -25,11 +25,12 @@ class Tab(Struct, rename="camel", frozen=True):
     window_id: int
     discarded: bool = False
     audible: bool = False
+    leaving: bool = False  # A navigation has begun, and its document has not come yet.
     loading: bool = False
 
     def public(self) -> JsonObject:
         fields: JsonObject = msgspec.to_builtins(self)
-        return {name: value for name, value in fields.items() if name not in ("loading", "audible")}
+        return {name: value for name, value in fields.items() if name not in ("leaving", "loading", "audible")}
 
 
 class Document(Struct, rename="camel", frozen=True):
@@ -110,14 +111,25 @@ class Tabs:
         given = {"url": url, "tabId": tab_id, "active": active, "windowId": window_id}
         return int(await self.call("tabs.open", jsontext.present(given)))
 
-    async def settled(self, tab_id: int, seconds: float) -> Tab | None:
-        """The tab once it has loaded, or as it is when the time is up. None if it holds no web page."""
+    async def settled(self, tab_id: int, seconds: float, *, loaded: bool = True) -> Tab | None:
+        """The tab once its document has come or loaded, or when the time is up. None if it holds no web page."""
         deadline = asyncio.get_running_loop().time() + seconds
         while True:
             tab = next((tab for tab in await self._everything() if tab.tab_id == tab_id), None)
-            if tab is None or not tab.loading or asyncio.get_running_loop().time() >= deadline:
+            if (
+                tab is None
+                or not (tab.loading if loaded else tab.leaving)
+                or asyncio.get_running_loop().time() >= deadline
+            ):
                 return tab if tab and is_web(tab.url) else None
             await asyncio.sleep(_POLL_SECONDS)
+
+    async def check_loaded(self, tab_id: int) -> None:
+        """Chrome's error page stands under the address that failed."""
+        try:
+            await self.document(tab_id)
+        except MargayError:
+            raise MargayError("api_error", "The page could not be loaded.") from None
 
 
 def _unwrapped(text: object) -> Any:

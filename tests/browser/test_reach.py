@@ -81,12 +81,13 @@ def test_even_with_everything_allowed_the_browsers_and_the_extensions_pages_are_
     assert [tab["url"] for tab in json.loads(listed)] == [lab.site.url()]
 
 
-def test_named_hosts_need_no_question_and_a_tab_that_is_redirected_away_is_not_kept(lab, model):
+@pytest.mark.parametrize("wait", [True, False])
+def test_named_hosts_need_no_question_and_a_tab_that_is_redirected_away_is_not_kept(lab, model, wait):
     lab.site.serve("/data", "Data")
     lab.site.serve("/bounce", "", {"location": lab.site.url("/secret", "bank.localhost")}, status=302)
     calls = [
         Call("web_fetch", {"url": lab.site.url("/data", "v2.api.localhost")}),
-        Call("open_tab", {"url": "/bounce"}),
+        Call("open_tab", {"url": "/bounce", "wait_until_loaded": wait}),
     ]
     fetched, opened, listed = lab.use_tools(model, *calls, Call("list_tabs"), header=[DOM, "@connect api.localhost"])
     assert (fetched, opened, "bank" in listed) == ("Data", "Error: The user did not allow open_tab there.", False)
@@ -176,3 +177,20 @@ def test_a_script_in_the_pages_world_asks_once_per_site_before_it_touches_anothe
         else:
             open_gate(page, "go")
         assert outcome(page) == expected
+
+
+def test_a_site_cannot_see_or_click_into_a_frame_through_a_script_in_the_pages_world(lab):
+    body = """const { dom } = CAT.agent;
+        return Promise.all([dom.screenshot(), dom.click("body", { trusted: true }), dom.startMonitor()]
+            .map(failure));"""
+    assert [code for code, _ in lab.run(body, DOM, "@inject-into page")] == ["permission_denied"] * 3
+
+
+def test_a_sites_many_calls_open_one_window(lab):
+    lab.browser.answer_in_advance(ask=True)
+    body = """await gate("go"); return (await Promise.all([1, 2, 3].map(() => CAT.agent.dom.listTabs()))).length;"""
+    page = lab.start(body, DOM, "@inject-into page")
+    with lab.browser.context.expect_page() as opened:
+        open_gate(page, "go")
+    answer(opened.value, "Always for this site")
+    assert outcome(page) == 3

@@ -200,3 +200,30 @@ def test_models_come_without_their_keys(lab, model):
     assert (one in listed, missing, default, "scripted: " in summary) == (True, None, "scripted", True)
     assert (one["apiBaseUrl"], one["maxTokens"], one["supportsVision"]) == (f"{model.url}/v1", 9, True)
     assert "secret" not in str(told)
+
+
+def test_real_input_never_goes_to_another_element(controlling):
+    html = """<input id=seen><input id=unseen hidden><button id=under>Under</button>
+        <p style="width: 9em">Some words <a id=wrapped onclick="document.title = 'Hit'">then a link</a></p>
+        <div style="position: fixed; inset: 0 0 auto; height: 35px"></div>"""
+    page = controlling(
+        html,
+        """await dom.fill("#seen", "user");
+        await dom.click("#wrapped", { trusted: true });
+        await dom.fill("#seen", "user");
+        const trusted = { trusted: true };
+        return [await failure(dom.fill("#unseen", "secret", trusted)), await failure(dom.click("#under", trusted))];""",
+    )
+    assert [code for code, _ in outcome(page)] == ["invalid_request"] * 2
+    assert (page.input_value("#seen"), page.title()) == ("user", "Hit")
+
+
+def test_a_monitor_ends_with_its_scripts_page(lab, controlling):
+    other = lab.open("/other")
+    page = controlling("", f"await dom.startMonitor({(tab_id := lab.tab_id(other))});")
+    outcome(page)
+    control = lab.control()
+    attached = f"chrome.debugger.sendCommand({{ tabId: {tab_id} }}, 'Page.enable').then(() => true, () => false)"
+    assert control.evaluate(attached)
+    page.close()
+    lab.wait_until(control, f"async () => !(await {attached})")

@@ -1,6 +1,7 @@
 """Each built-in tool, doing its job."""
 
 import json
+import re
 
 import pytest
 from playwright.sync_api import expect
@@ -168,4 +169,45 @@ def test_a_person_chooses_the_search_engine(lab, model):
     lab.browser.answer_in_advance(allow="web_search")
     assert lab.use_tools(model, Call("web_search", {"query": "q"})) == [
         '[{"title":"T","url":"http://a.test/","snippet":"S"}]'
+    ]
+
+
+def test_tab_content_of_awkward_pages(lab, model):
+    html = """<form><input name=children><button>A</button><button>B</button><input name=cardnumber value=4111></form>
+        <input id=c type=checkbox hidden><label for=c>Agree</label><math><mi>π</mi></math>
+        <table><tr><th>Item<th>Do<tr><td><ul><li>a|b<li>c</ul><td><button>Edit</button></table>"""
+    lab.site.serve("/", BLANK + html)
+    [text] = lab.use_tools(model, Call("get_tab_content"))
+    assert ["4111" in text, "π" in text, "| --- | --- |\n| - a\\|b - c | [button" in text] == [False, True, True]
+    found = [lab.page.locator(selector) for selector in re.findall(r"→ (.*?)\](?: |$)", text, re.MULTILINE)]
+    assert [one.evaluate("e => e.name || e.id || e.textContent") for one in found] == [
+        "children",
+        "A",
+        "B",
+        "cardnumber",
+        "c",
+        "Edit",
+    ]
+
+
+def test_fetch_of_awkward_formats(lab, model):
+    xhtml = '<html xmlns="http://www.w3.org/1999/xhtml"><head><script src="a.js"/></head><body>Body</body></html>'
+    files = {
+        "application/rss+xml": '<?xml version="1.0" encoding="gbk"?><t>猫</t>'.encode("gbk"),
+        "application/xhtml+xml": xhtml,
+        "text/html": "<div>" * 400 + "Deep",
+        "application/vnd.openxmlformats-officedocument.wordprocessingml.document": b"PK",
+        "application/pdf": b"%PDF-broken",
+    }
+    urls = [lab.site.serve(f"/{kind}", body, {"content-type": kind}) for kind, body in files.items()]
+    for told, words in zip(
+        lab.use_tools(model, *map(fetching, urls)), ["猫", "Body", "Deep", "no text", "damaged"], strict=True
+    ):
+        assert words in told
+
+
+def test_a_page_that_fails_to_load_is_an_error(lab, model):
+    lab.site.serve("/loop", "", {"location": "/loop"}, status=302)
+    assert lab.use_tools(model, Call("open_tab", {"url": "/loop"}), header=[DOM]) == [
+        "Error: The page could not be loaded."
     ]

@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from margay.scripted import Call, Raw, Reply
+from margay_runtime import limits
 from tests.core.fakes import png
 from tests.core.world import fails, tool, userscript
 
@@ -203,3 +204,15 @@ def test_each_search_engine(world, script, settings, url, body):
     keyed = {urlsplit(request.url).netloc for request in world.network.sent if "secret" in request.headers.values()}
     assert keyed == ({urlsplit(url).netloc} if "apiKey" in settings else set())
     assert "secret" not in str(world.user.call("search.get"))
+
+
+@pytest.mark.parametrize("changes", [{"a": None, "..\\b": "eA=="}, {"a": None, "large": "eA=="}, {"a/b": "eA=="}])
+def test_python_changes_no_file_if_one_of_its_changes_cannot_be_kept(world, script, monkeypatch, changes):
+    monkeypatch.setattr(limits, "SANDBOX_FILE_BYTES", 5)
+    results(script, *(Call("opfs_write", {"path": path, "content": path * 2}) for path in ("a", "large")))
+    files = {path: data for path, data in world.disk.files.items() if "workspace" in path}
+    ran = json.dumps({"output": "printed", "files": changes})
+    world.host.answers |= {"sandbox.run": lambda _: ran, "memory.available": lambda _: 1 << 33}
+    [told] = results(script, Call("execute_python", {"code": ""}))
+    assert (told.startswith("Error: No file was changed."), "printed" in told) == (True, True)
+    assert {path: data for path, data in world.disk.files.items() if "workspace" in path} == files

@@ -18,20 +18,43 @@ export function get(selector: string): HTMLElement {
   return found;
 }
 
-function pathTo(element: Element, root: Document | ShadowRoot): string {
-  const tag = CSS.escape(element.localName);
-  const [id, name] = [element.getAttribute("id"), element.getAttribute("name")];
-  const short = [id && `#${CSS.escape(id)}`, name && `${tag}[name=${CSS.escape(name)}]`, tag];
-  const unique = short.find((selector) => selector && root.querySelectorAll(selector).length === 1);
-  if (unique) return unique;
-  const place = [...(element.parentNode?.children ?? [])].indexOf(element) + 1;
-  const parent = element.parentElement ? pathTo(element.parentElement, root) : ":host";
-  return `${parent} > ${tag}:nth-child(${place})`;
-}
+/** Remembers what it has worked out, so it is good for one look at a page. */
+export class Selectors {
+  readonly #counts = new Map<Node, Map<string, number>>();
+  readonly #places = new Map<Element, number>();
+  readonly #paths = new Map<Element, string>();
 
-export function selectorOf(element: Element): string {
-  const root = element.getRootNode() as Document | ShadowRoot;
-  return (root instanceof ShadowRoot ? selectorOf(root.host) + INTO : "") + pathTo(element, root);
+  of(element: Element): string {
+    const root = element.getRootNode() as Document | ShadowRoot;
+    return (root instanceof ShadowRoot ? this.of(root.host) + INTO : "") + this.#path(element, root);
+  }
+
+  #isUnique(selector: string, root: Document | ShadowRoot): boolean {
+    const counts = this.#counts.get(root) ?? new Map<string, number>();
+    this.#counts.set(root, counts.set(selector, counts.get(selector) ?? root.querySelectorAll(selector).length));
+    return counts.get(selector) === 1;
+  }
+
+  /** Not through `children`, which a form's field of that name hides. */
+  #place(element: Element): number {
+    let [steps, sibling]: [number, Element | null] = [0, element];
+    for (; sibling && !this.#places.has(sibling); sibling = sibling.previousElementSibling) steps++;
+    const place = steps + ((sibling && this.#places.get(sibling)) ?? 0);
+    this.#places.set(element, place);
+    return place;
+  }
+
+  #path(element: Element, root: Document | ShadowRoot): string {
+    const tag = CSS.escape(element.localName);
+    const [id, name, parent] = [element.getAttribute("id"), element.getAttribute("name"), element.parentElement];
+    const short = [id && `#${CSS.escape(id)}`, name && `${tag}[name=${CSS.escape(name)}]`, tag];
+    const path =
+      this.#paths.get(element) ??
+      short.find((selector) => selector && this.#isUnique(selector, root)) ??
+      `${parent ? this.#path(parent, root) : ":host"} > ${tag}:nth-child(${this.#place(element)})`;
+    this.#paths.set(element, path);
+    return path;
+  }
 }
 
 export function isVisible(element: Element): boolean {

@@ -17,12 +17,29 @@ function usable(selector: string): HTMLElement {
   return element;
 }
 
+/** Where a real click would land on it, or on its label. */
+function aimAt(element: HTMLElement, selector: string): RealInput {
+  const root = element.getRootNode() as Document | ShadowRoot;
+  const targets = [element, ...((element as HTMLInputElement).labels ?? [])];
+  for (const { left, top, width, height } of targets.flatMap((target) => [...target.getClientRects()])) {
+    const [x, y] = [left + width / 2, top + height / 2];
+    if (targets.some((target) => target.contains(root.elementFromPoint(x, y)))) return { x, y };
+  }
+  throw new Error(`${selector} is hidden or covered, so it cannot get a real click.`);
+}
+
+function typeInto(element: HTMLElement, selector: string, text: string): RealInput {
+  const focused = (element.getRootNode() as Document | ShadowRoot).activeElement;
+  if (focused === element || (element.isContentEditable && focused !== document.body && focused?.contains(element)))
+    return { text };
+  throw new Error(`${selector} does not take the focus, so it cannot get real typing.`);
+}
+
 export function click({ selector, trusted }: Target): RealInput | null {
   const element = usable(selector);
+  if (trusted) return aimAt(element, selector);
   const { left, top, width, height } = element.getBoundingClientRect();
   const [x, y] = [left + width / 2, top + height / 2];
-  if (trusted && !(width && height)) throw new Error(`${selector} is not shown, so it cannot get a real click.`);
-  if (trusted) return { x, y };
   const init = { bubbles: true, cancelable: true, composed: true, clientX: x, clientY: y, view: window };
   for (const type of ["pointerdown", "mousedown", "pointerup", "mouseup", "click"]) {
     element.dispatchEvent(new (type.startsWith("mouse") ? MouseEvent : PointerEvent)(type, init));
@@ -54,12 +71,13 @@ export function fill({ value, ...target }: Target & { value: Value }): RealInput
   else if (element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement) {
     if (element.readOnly) throw new Error(`${target.selector} is read-only.`);
     element.select();
-    if (target.trusted && !/date|time|month|week|color|range/.test(element.type)) return { text };
+    if (target.trusted && !/date|time|month|week|color|range/.test(element.type))
+      return typeInto(element, target.selector, text);
     element.value = text;
     if (text && !element.value) throw new Error(`A ${element.type} field does not take "${text}".`);
   } else if (element.isContentEditable) {
     getSelection()?.selectAllChildren(element);
-    if (target.trusted) return { text };
+    if (target.trusted) return typeInto(element, target.selector, text);
     document.execCommand(text ? "insertText" : "delete", false, text); // Editors listen for its events.
     return null;
   } else throw new Error(`${target.selector} is not a field.`);

@@ -1,6 +1,6 @@
 // Injected on demand into the extension's own world of a page. Selectors and values arrive as data.
 
-import { find, get, isVisible, selectorOf, shortText } from "./elements";
+import { find, get, isVisible, Selectors, shortText } from "./elements";
 import { click, fill } from "./input";
 import { rendered } from "./rendered";
 
@@ -36,13 +36,17 @@ function scroll({ selector, direction }: Part & { direction: "up" | "down" | "to
 }
 
 function factsOf(element: Element): object {
-  return { tag: element.localName, role: element.role ?? undefined, text: shortText(element.textContent) };
+  return {
+    tag: element.localName,
+    role: element.getAttribute("role") ?? undefined,
+    text: shortText(element.textContent),
+  };
 }
 
 function describe({ selector }: { selector: string }): object | null {
   const element = find(selector);
   const type = element?.getAttribute("type") ?? undefined;
-  return element && { selector: selectorOf(element), ...factsOf(element), type, visible: isVisible(element) };
+  return element && { selector: new Selectors().of(element), ...factsOf(element), type, visible: isVisible(element) };
 }
 
 /** In the document's coordinates: an element's box, or the whole page's. */

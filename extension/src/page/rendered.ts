@@ -1,10 +1,12 @@
 // The page as a person sees it, in Markdown, with a selector for everything that can be used.
 
 import { markdownOf, VERBATIM } from "../markdown";
-import { isVisible, selectorOf, shortText } from "./elements";
+import { isVisible, Selectors, shortText } from "./elements";
 
-const CONTROLS = `input, textarea, select, button, summary, [contenteditable=""], [contenteditable=true],
+const CONTROLS = `input, textarea, select, button, summary, [contenteditable]:not([contenteditable=false]),
+  a[href^="javascript:"], a[href="#"], [onclick],
   [role=button], [role=checkbox], [role=switch], [role=tab], [role=menuitem], [role=option]`;
+const SECRET = /\bcc-|passw|one-time-code|card.?n(um|o)|\bcv[cv]/i;
 const WITHOUT_TEXT = "script, style, noscript, template, svg, canvas, iframe, object, video, audio";
 
 function stateOf(control: HTMLElement): string[] {
@@ -16,13 +18,13 @@ function stateOf(control: HTMLElement): string[] {
   }
   const { type, value, checked } = control as HTMLInputElement;
   if (type === "checkbox" || type === "radio") return [checked ? "checked" : "unchecked"];
-  const isSecret =
-    type === "password" || /\bcc-|password|one-time-code/.test(control.getAttribute("autocomplete") ?? "");
+  const names = ["type", "autocomplete", "name", "id"].map((name) => control.getAttribute(name)).join(" ");
+  const isSecret = SECRET.test(names);
   const held = control.isContentEditable ? control.textContent : control.matches("input, textarea") && value;
   return held ? [isSecret ? "filled in" : `value: ${JSON.stringify(held)}`] : [];
 }
 
-function describe(control: HTMLElement): string {
+function describe(control: HTMLElement, selectors: Selectors): string {
   const { type, labels, placeholder, disabled } = control as HTMLInputElement;
   const kind =
     control.role ??
@@ -31,9 +33,16 @@ function describe(control: HTMLElement): string {
   const labelText = [...(labels?.[0]?.childNodes ?? [])]
     .filter((node) => !node.contains(control))
     .map((node) => node.textContent);
-  const label = shortText(control.ariaLabel || labelText.join("") || ownText || placeholder || control.title);
+  const label = shortText(
+    control.ariaLabel ||
+      control.ariaLabelledByElements?.[0]?.textContent ||
+      labelText.join("") ||
+      ownText ||
+      placeholder ||
+      control.title,
+  );
   const facts = [kind, label && JSON.stringify(label), ...stateOf(control), disabled && "disabled"];
-  return ` [${facts.filter(Boolean).join(" ")} → ${selectorOf(control)}] `;
+  return ` [${facts.filter(Boolean).join(" ")} → ${selectors.of(control)}] `;
 }
 
 function childrenShown(element: Element): Node[] {
@@ -41,25 +50,32 @@ function childrenShown(element: Element): Node[] {
   return assigned.length ? assigned : [...(element.shadowRoot ?? element).childNodes];
 }
 
-function copyShown(node: Node, parent: HTMLElement): void {
+function copyShown(node: Node, parent: HTMLElement, selectors: Selectors): void {
   const inert = parent.ownerDocument;
+  const mark = (control: HTMLElement): void => {
+    parent.appendChild(inert.createElement(VERBATIM)).textContent = describe(control, selectors);
+  };
   if (node instanceof Text) parent.append(node.data);
-  if (!(node instanceof HTMLElement) || node.matches(WITHOUT_TEXT)) return;
+  if (!(node instanceof Element) || node.matches(WITHOUT_TEXT)) return;
   if (!isVisible(node) && getComputedStyle(node).display !== "contents") return;
-  if (node.matches(CONTROLS)) {
-    parent.appendChild(inert.createElement(VERBATIM)).textContent = describe(node);
-    return;
+  // Sites hide a checkbox, and draw their own in its label.
+  if (node instanceof HTMLLabelElement && node.control && !isVisible(node.control)) mark(node.control);
+  if (node instanceof HTMLElement && node.matches(CONTROLS)) {
+    mark(node);
+    const holdsMore =
+      node.querySelector(CONTROLS) || node.textContent.trim().length > shortText(node.textContent).length + 50;
+    if (!holdsMore || node.isContentEditable || node.matches("select, textarea")) return;
   }
   const copy = parent.appendChild(
     inert.createElement(/^[a-z][a-z\d]*$/.test(node.localName) && node !== document.body ? node.localName : "div"),
   );
   if (node instanceof HTMLAnchorElement && /^(https?|mailto):/.test(node.href)) copy.setAttribute("href", node.href);
   if (node instanceof HTMLImageElement) copy.setAttribute("alt", node.alt);
-  for (const child of childrenShown(node)) copyShown(child, copy);
+  for (const child of childrenShown(node)) copyShown(child, copy, selectors);
 }
 
 export function rendered(root: HTMLElement): string {
   const { body } = document.implementation.createHTMLDocument();
-  copyShown(root, body);
+  copyShown(root, body, new Selectors());
   return `# ${document.title}\n${location.href}\n\n${markdownOf(body)}`;
 }

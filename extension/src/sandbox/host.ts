@@ -5,6 +5,8 @@ export interface Job {
   code: string;
   /** The workspace, as base64. */
   files?: Record<string, string>;
+  /** Lets it import the runtime's packages, which hold no secret. */
+  withPackages?: boolean;
 }
 
 /** The sandbox can fetch nothing, so it is handed the extension's files that it needs. */
@@ -27,7 +29,8 @@ export async function runSandboxed({ name, job }: { name: string; job: Job }): P
   const { promise, resolve } = Promise.withResolvers<unknown>();
   stoppers.set(name, () => resolve(null));
   port1.onmessage = ({ data }) => resolve(String(data));
-  const loading = Promise.all(ASSETS[job.language].map(async (path) => [path, await (await fetch(path)).blob()]));
+  const paths = [...ASSETS[job.language], ...(job.withPackages ? ["packages.zip"] : [])];
+  const loading = Promise.all(paths.map(async (path) => [path, await (await fetch(path)).blob()]));
   frame.onload = async () => {
     const delivery: Delivery = { job, assets: Object.fromEntries(await loading) };
     frame.contentWindow?.postMessage(delivery, "*", [port2]);

@@ -24,6 +24,7 @@ async function python({ job, assets }: Delivery): Promise<string> {
     createPyodideModule: (await load<{ default: never }>("pyodide/pyodide.asm.mjs")).default,
   });
   globalThis.fetch = realFetch;
+  if (job.withPackages) pyodide.FS.writeFile("/packages.zip", await asset("packages.zip").bytes());
   pyodide.runPython(await asset("sandbox_runner.py").text());
   return pyodide.globals.get("run")(job.code, JSON.stringify(job.files));
 }

@@ -2,12 +2,10 @@
 
 import type { Approval } from "../messages";
 import type { Entry } from "./catalog";
-import { ask, inAdvance, open } from "./questions";
+import { ask, inAdvance } from "./questions";
 
 const ACTION = "GM_xmlhttpRequest";
 const PATIENCE_MS = 120_000;
-/** So that a script cannot bury the screen in windows. */
-const MOST_OPEN = 3;
 
 const isSame = (a: Approval, b: Approval): boolean => a.action === b.action && a.host === b.host && a.site === b.site;
 
@@ -53,7 +51,6 @@ export async function mayConnect(
   if (["*", ACTION, host, `${ACTION}:${host}`].some((name) => allowed.includes(name))) return true;
 
   const key = `${script.id} ${page.origin} ${host}`;
-  if (open.size >= MOST_OPEN && !open.has(key)) return false;
   const choices = Object.entries({
     no: "No",
     once: "Once",

@@ -12,6 +12,7 @@ export async function listTabs(): Promise<object[]> {
     windowId: tab.windowId,
     discarded: tab.discarded,
     audible: tab.audible,
+    leaving: tab.pendingUrl !== undefined,
     loading: tab.status === "loading",
   }));
 }

@@ -7,6 +7,9 @@ interface Dialog {
   message: string;
 }
 
+/** It dismisses dialogs, so one that is forgotten must not last. */
+const LONGEST_MONITOR_MS = 600_000;
+
 /** By tab, then by the monitor's name. */
 const monitored = new Map<number, Map<string, Dialog[]>>();
 
@@ -26,11 +29,14 @@ export function withDebugger<T>(tabId: number, work: (send: Send) => Promise<T>)
 
 export async function dialogs({ tabId, name, step }: { tabId: number; name: string; step: string }): Promise<Dialog[]> {
   const seen = monitored.get(tabId)?.get(name) ?? [];
-  if (step === "peek") return seen;
+  if (step === "peek" || (step === "stop" && !monitored.has(tabId))) return seen;
   await withDebugger(tabId, async (send) => {
     if (step === "stop") return void monitored.get(tabId)?.delete(name);
     await send("Page.enable");
-    monitored.set(tabId, (monitored.get(tabId) ?? new Map()).set(name, []));
+    const fresh: Dialog[] = [];
+    monitored.set(tabId, (monitored.get(tabId) ?? new Map()).set(name, fresh));
+    const isRunning = (): boolean => monitored.get(tabId)?.get(name) === fresh;
+    setTimeout(() => isRunning() && dialogs({ tabId, name, step: "stop" }), LONGEST_MONITOR_MS);
   });
   return seen;
 }

@@ -19,7 +19,10 @@ interface Open {
   windowId?: number | undefined;
 }
 
-export const open = new Map<string, Open>();
+/** So that a script cannot bury the screen in windows. */
+const MOST_OPEN = 6;
+
+const open = new Map<string, Open>();
 
 export function inAdvance(): Promise<InAdvance> {
   return chrome.storage.session.get<InAdvance>({ unattended: false, allowed: [], answers: [] });
@@ -45,6 +48,7 @@ async function showWindow(key: string, entry: Open): Promise<void> {
 export function ask({ key, question, ms }: { key: string; question: Question; ms: number }): Promise<unknown> {
   const known = open.get(key);
   if (known) return known.answered;
+  if (open.size >= MOST_OPEN) return Promise.resolve(null);
   const { promise, resolve: answer } = Promise.withResolvers<unknown>();
   const timer = setTimeout(answer, ms, null);
   const answered = stayingAwake(promise).finally(async () => {

@@ -56,10 +56,11 @@ class DomApi:
         options = read_options(call.params.get("options"), _Options, call.warn)
         return options.tab_id or call.peer.sender.tab_id or (await self.tabs.get(None)).tab_id, options
 
-    async def _document(self, call: Call) -> tuple[Document, _Options]:
+    async def _document(self, call: Call, *, debugs: bool = False) -> tuple[Document, _Options]:
         tab_id, options = await self._tab_id(call)
         document = await self.tabs.document(tab_id, own=call.peer.sender.document_id)
-        await self._check(call, tab_id, document.url)
+        # The debugger reaches into other sites' frames, so with it no tab counts as the script's own.
+        await self._check(call, None if debugs or options.trusted else tab_id, document.url)
         return document, options
 
     async def list_tabs(self, call: Call) -> list[JsonObject]:
@@ -76,6 +77,7 @@ class DomApi:
         tab = await self.tabs.settled(tab_id, seconds := _seconds(options.timeout, PATIENCE_SECONDS))
         if tab is None or tab.loading:
             raise MargayError("runtime_error", f"{url[:200]} did not load as a web page within {seconds:g} seconds.")
+        await self.tabs.check_loaded(tab_id)
         return {"tabId": tab_id, "url": tab.url, "title": tab.title}
 
     async def read_page(self, call: Call) -> Any:
@@ -84,7 +86,7 @@ class DomApi:
         return await self.tabs.act(document, "html", given)
 
     async def screenshot(self, call: Call) -> JsonObject:
-        document, options = await self._document(call)
+        document, options = await self._document(call, debugs=True)
         area = (
             await self.tabs.act(document, "area", {"selector": options.selector})
             if options.selector or options.full_page
@@ -114,12 +116,13 @@ class DomApi:
         await asyncio.sleep(_EFFECT_SECONDS if action == "click" else 0)
         # Not by its opener, which Chrome takes to be the active tab.
         new = next((tab for tab in await self.tabs.all() if tab.tab_id not in before), None)
-        tab = await self.tabs.settled(document.tab_id, PATIENCE_SECONDS if action == "click" else 0)
-        effects: JsonObject = {"success": True, "navigated": True}
-        if tab:
-            with suppress(MargayError):  # An error page is no document.
-                effects["navigated"] = await self.tabs.document(tab.tab_id) != document
-            effects["url"] = tab.url
+        tab = await self.tabs.settled(document.tab_id, PATIENCE_SECONDS, loaded=False)
+        now = None
+        with suppress(MargayError):  # An error page is no document.
+            now = await self.tabs.document(document.tab_id, own=document.document_id)
+        if now and now.document_id != document.document_id:
+            tab = await self.tabs.settled(document.tab_id, PATIENCE_SECONDS)
+        effects = jsontext.present({"success": True, "navigated": now != document, "url": tab and tab.url})
         return effects | ({"newTab": {"tabId": new.tab_id, "url": new.url}} if new else {})
 
     async def scroll(self, call: Call) -> Any:
@@ -148,10 +151,17 @@ class DomApi:
 
     async def monitor(self, call: Call) -> JsonObject | None:
         step = call.argument("step", Literal["start", "peek", "stop"])
-        document, _ = await self._document(call)
+        document, _ = await self._document(call, debugs=True)
         given = {"step": step, "name": f"{self.access.script(call, DOM).id} {call.peer.sender.site}"}
-        dialogs = await self.tabs.call("page.dialogs", given | {"tabId": document.tab_id})
+        watch = given | {"tabId": document.tab_id}
+        dialogs = await self.tabs.call("page.dialogs", watch)
+        if step == "start":
+            call.peer.on_gone["monitor", document.tab_id] = lambda: self._stop_monitor(watch)
         nodes = await self.tabs.act(document, "monitor", given)
         if step == "peek":
             return {"hasChanges": bool(dialogs or nodes), "dialogCount": len(dialogs), "nodeCount": len(nodes)}
         return {"dialogs": dialogs, "addedNodes": nodes} if step == "stop" else None
+
+    def _stop_monitor(self, watch: JsonObject) -> None:
+        stopping = asyncio.ensure_future(self.tabs.call("page.dialogs", watch | {"step": "stop"}))
+        stopping.add_done_callback(asyncio.Future.exception)  # Its tab may be gone too.

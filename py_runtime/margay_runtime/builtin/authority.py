@@ -55,6 +55,14 @@ class Authority:
         if not (DOM in self.script().reach.grants and self._is_home(url)):
             await self._ask(act, url)
 
+    async def tab(self, act: Act, tab_id: int) -> str:
+        """Gives its address. The tab may go elsewhere while the user is being asked."""
+        tabs, allowed = Tabs(self.browser), None
+        while origin_of(url := (await tabs.get(tab_id)).url) != allowed:
+            await self.touch_tab(act, url)
+            allowed = origin_of(url)
+        return url
+
     async def list_tabs(self, act: Act) -> None:
         if DOM not in self.script().reach.grants:
             await self._ask(act, None)
@@ -110,15 +118,16 @@ class Authority:
             )
             choices = [["no", "No"], ["once", "Once"], *always]
         else:
-            title = f"Let {self.sender.site} see and control your other tabs?"
+            title = f"Let {self.sender.site} see and control your other tabs and frames?"
             remark = "This script runs in the page's own world, so it may be the site that is asking."
             choices = [["no", "No"], ["always", "Always for this site"]]
         question = {"title": title, "remark": remark, "detail": act.shown, "choices": choices}
-        return await self.question(script, question, _APPROVAL_SECONDS)
+        shared = None if by_model else f"{script.id} {self.sender.site}"  # A site's many calls get one window.
+        return await self.question(script, question, _APPROVAL_SECONDS, shared)
 
-    async def question(self, script: Script, fields: JsonObject, seconds: float) -> Any:
+    async def question(self, script: Script, fields: JsonObject, seconds: float, key: str | None = None) -> Any:
         """Shows a window of the extension. None if it is closed or left unanswered."""
-        key = new_id()
+        key = key or new_id()
         question = fields | {"script": script.header.name, "page": self.sender.site}
         try:
             return await self.browser.call("questions.ask", {"key": key, "question": question, "ms": seconds * 1000})

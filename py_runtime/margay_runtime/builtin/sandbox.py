@@ -3,6 +3,8 @@
 import asyncio
 from typing import Any
 
+from msgspec import Struct
+
 from margay_runtime import jsontext, limits
 from margay_runtime.errors import MargayError, invalid
 from margay_runtime.jsontext import JsonObject
@@ -11,6 +13,19 @@ from margay_runtime.platform import Browser
 
 SECONDS = 30
 _WATCH_SECONDS = 0.1
+
+
+class Ran(Struct):
+    """From the sandbox, so whatever the code made of it."""
+
+    output: str = ""
+    error: str = ""
+    files: dict[str, bytes | None] = {}  # Those that changed; None for a deleted one.
+
+
+async def run_python(browser: Browser, code: str, files: dict[str, bytes], *, with_packages: bool = False) -> Ran:
+    job = {"language": "python", "code": code, "files": files, "withPackages": with_packages}
+    return jsontext.checked(await run_sandboxed(browser, job), Ran, "result")
 
 
 async def run_sandboxed(browser: Browser, job: JsonObject) -> JsonObject:

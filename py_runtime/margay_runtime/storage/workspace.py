@@ -1,6 +1,7 @@
 """An owner's files. A path is only ever a key: a list maps it to a file whose name is a hash."""
 
 import asyncio
+from collections.abc import Collection, Mapping
 
 import msgspec
 
@@ -38,21 +39,24 @@ class Workspace:
         return f"{self._folder}/{layout.digest(path)}"
 
     async def write(self, path: str, data: bytes) -> JsonObject:
-        path = clean_path(path)
-        if len(data) > limits.ATTACHMENT_BYTES:
+        await self.change({path: data})
+        return {"path": clean_path(path), "size": len(data)}
+
+    async def change(self, written: Mapping[str, bytes], deleted: Collection[str] = ()) -> None:
+        """Checks everything before it touches anything, and deletes last."""
+        files = {clean_path(path): data for path, data in written.items()}
+        if any(len(data) > limits.ATTACHMENT_BYTES for data in files.values()):
             raise limits.too_large("The file", limits.ATTACHMENT_BYTES)
         async with self._changing:
-            sizes = await self.sizes()
-            if not path or any(known.startswith(f"{path}/") for known in sizes):
-                raise invalid(f'"{path}" is a folder. Name a file.')
-            if file := next((known for known in sizes if path.startswith(f"{known}/")), None):
-                raise invalid(f'"{file}" is a file, so it cannot hold "{path}".')
-            sizes[path] = len(data)
-            if len(sizes) > limits.WORKSPACE_FILES:
-                raise invalid(f"The workspace is at its limit of {limits.WORKSPACE_FILES:,} files.")
-            await self._disk.replace(self._file(path), data)
+            before, gone = await self.sizes(), set(deleted) - files.keys()
+            sizes = {path: size for path, size in before.items() if path not in gone}
+            sizes |= {path: len(data) for path, data in files.items()}
+            _check(sizes, files)
+            for path, data in files.items():
+                await self._disk.replace(self._file(path), data)
             await self._list(sizes)
-        return {"path": path, "size": len(data)}
+            for path in gone & before.keys():
+                await self._disk.remove(self._file(path))
 
     async def find(self, path: str) -> bytes | None:
         path = clean_path(path)
@@ -75,11 +79,14 @@ class Workspace:
     async def delete(self, path: str) -> None:
         """A file, or a folder with all that is in it."""
         path = clean_path(path)
-        async with self._changing:
-            sizes = await self.sizes()
-            doomed = {known for known in sizes if f"{known}/".startswith(f"{path}/")}
-            if not doomed:
-                raise invalid(f'The workspace has no file or folder "{path}".')
-            await self._list({known: size for known, size in sizes.items() if known not in doomed})
-            for known in doomed:
-                await self._disk.remove(self._file(known))
+        if not (doomed := [known for known in await self.sizes() if f"{known}/".startswith(f"{path}/")]):
+            raise invalid(f'The workspace has no file or folder "{path}".')
+        await self.change({}, doomed)
+
+
+def _check(paths: Collection[str], new: Collection[str]) -> None:
+    if len(paths) > limits.WORKSPACE_FILES:
+        raise invalid(f"The workspace is at its limit of {limits.WORKSPACE_FILES:,} files.")
+    folders = {""} | {path[:end] for path in paths for end, character in enumerate(path) if character == "/"}
+    for clash in folders.intersection(paths):
+        raise invalid(f'"{clash}" is a folder. Name a file.' if clash in new else f'"{clash}" is a file, not a folder.')

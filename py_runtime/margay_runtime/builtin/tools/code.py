@@ -1,20 +1,12 @@
-from base64 import b64decode, b64encode
 from typing import Literal
-
-from msgspec import Struct
 
 from margay_runtime import jsontext, limits
 from margay_runtime.builtin.bench import Bench, builtin
-from margay_runtime.builtin.sandbox import run_sandboxed
-from margay_runtime.errors import invalid
+from margay_runtime.builtin.sandbox import run_python, run_sandboxed
+from margay_runtime.errors import MargayError, invalid
+from margay_runtime.storage.workspace import clean_path
 
-
-class _Ran(Struct):
-    """From the sandbox, so whatever the code made of it."""
-
-    output: str = ""
-    error: str = ""
-    files: dict[str, str | None] = {}  # Base64 of those that changed; None for a deleted one.
+_NAMED_FILES = 20
 
 
 @builtin()
@@ -46,19 +38,24 @@ async def execute_python(bench: Bench, code: str) -> str:
         if (room := room - size) < 0:
             left_out.append(path)
         else:
-            files[path] = b64encode(await bench.workspace.read(path)).decode()
-    job = {"language": "python", "code": code, "files": files}
-    ran = jsontext.checked(await run_sandboxed(bench.may.browser, job), _Ran, "result")
-    for path in [path for path, content in ran.files.items() if content is None and path in files]:
-        await bench.workspace.delete(path)
-    written = {path: content for path, content in ran.files.items() if content is not None}
-    for path, content in written.items():
-        try:
-            await bench.workspace.write(path, b64decode(content))
-        except ValueError:
-            raise invalid("The code's files cannot be read.") from None
-    notes = {"Written": written, "Too large to be in the folder": left_out}
-    text = "\n".join(filter(None, [ran.error, ran.output, *(f"[{n}: {', '.join(p)}]" for n, p in notes.items() if p)]))
+            files[path] = await bench.workspace.read(path)
+    ran = await run_python(bench.may.browser, code, files)
+    written = {path: data for path, data in ran.files.items() if data is not None}
+    notes = [ran.error, ran.output, _listed("Too large to be in the folder", left_out)]
+    try:
+        if unseen := set(left_out).intersection(map(clean_path, written)):
+            raise invalid(f"{min(unseen)} exists, but was too large to be in the folder.")
+        if len(written) > limits.SANDBOX_WRITTEN_FILES:
+            raise invalid(f"The limit is {limits.SANDBOX_WRITTEN_FILES:,} files in a run.")
+        await bench.workspace.change(written, files.keys() & ran.files.keys() - written.keys())
+    except MargayError as error:
+        raise invalid("\n".join(filter(None, [f"No file was changed. {error.message}", *notes]))) from None
+    text = "\n".join(filter(None, [*notes, _listed("Written", list(written))]))
     if ran.error:
         raise invalid(text)
     return text
+
+
+def _listed(label: str, paths: list[str]) -> str:
+    more = f" and {len(paths) - _NAMED_FILES} more" if len(paths) > _NAMED_FILES else ""
+    return f"[{label}: {', '.join(paths[:_NAMED_FILES])}{more}]" if paths else ""

@@ -5,6 +5,7 @@ from margay_runtime.agent import formats
 from margay_runtime.agent.media import mention
 from margay_runtime.agent.tools import Outcome
 from margay_runtime.builtin.bench import Bench, builtin
+from margay_runtime.errors import invalid
 from margay_runtime.jsontext import JsonObject
 
 
@@ -27,6 +28,8 @@ async def opfs_read(
         return Outcome(mention(media), [await renderer.admit(media, data, speaker.template.model)])
     lines = formats.read_text(data, path).removesuffix("\n").split("\n")
     start = max(offset, 1) - 1
+    if start >= len(lines):
+        raise invalid(f"The file has only {len(lines)} lines.")
     shown = lines[start : start + max(limit, 1)]
     note = f"\n[Lines {start + 1} to {start + len(shown)} of {len(lines)}.]" if len(shown) < len(lines) else ""
     return Outcome("\n".join(shown)[: limits.MESSAGE_BYTES // 4] + note)

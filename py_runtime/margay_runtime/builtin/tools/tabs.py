@@ -1,4 +1,5 @@
 import re
+from contextlib import suppress
 from fnmatch import fnmatchcase
 
 from margay_runtime.builtin.bench import Bench, builtin
@@ -10,7 +11,9 @@ from margay_runtime.tabs import PATIENCE_SECONDS, origin_of
 def _fits(text: str, pattern: str | None) -> bool:
     """Models often write a simple regex. A real one could keep Python busy for ever."""
     glob = re.sub(r"[\\^$()]|(?<=\*)\?", "", (pattern or "").replace(".*", "*").lower())
-    return any(fnmatchcase(text.lower(), f"*{choice}*") for choice in glob.split("|"))
+    return (pattern or "").lower() in text.lower() or any(
+        fnmatchcase(text.lower(), f"*{choice}*") for choice in glob.split("|")
+    )
 
 
 @builtin(read_only=True)
@@ -57,28 +60,28 @@ async def open_tab(
 ) -> JsonObject:
     """Open a URL in a new tab, or in tab_id."""
     url = await bench.tabs.address(url, bench.may.sender.url)
-    if tab_id is not None and origin_of(leaving := (await bench.tabs.get(tab_id)).url) != origin_of(url):
-        await bench.may.touch_tab(bench.act, leaving)
-    await bench.may.touch_tab(bench.act, url)
+    former = None if tab_id is None else await bench.may.tab(bench.act, tab_id)
+    if former is None or origin_of(former) != origin_of(url):
+        await bench.may.touch_tab(bench.act, url)
     opened = await bench.tabs.open(url, tab_id, active=active, window_id=window_id)
-    if not wait_until_loaded:
-        return {"tab_id": opened}
-    if (tab := await bench.tabs.settled(opened, PATIENCE_SECONDS)) is None:
-        raise invalid("That address led to no web page.")
-    if origin_of(tab.url) != origin_of(url):
-        try:
+    try:
+        tab = await bench.tabs.settled(opened, PATIENCE_SECONDS, loaded=wait_until_loaded)
+        if tab is None or tab.leaving:
+            raise invalid("That address led to no web page in time.")
+        if origin_of(tab.url) != origin_of(url):
             await bench.may.touch_tab(bench.act.leading_to(tab.url), tab.url)
-        except MargayError:
-            if tab_id is None:
-                await bench.tabs.call("tabs.close", opened)
-            raise
+        await bench.tabs.check_loaded(opened)
+    except MargayError:
+        with suppress(MargayError):  # The user may have closed it.
+            await (bench.tabs.open(former, opened) if former else bench.tabs.call("tabs.close", opened))
+        raise
     return {"tab_id": opened, "url": tab.url, "title": tab.title}
 
 
 @builtin()
 async def close_tab(bench: Bench, tab_id: int) -> str:
     """Close a tab."""
-    await bench.may.touch_tab(bench.act, (await bench.tabs.get(tab_id)).url)
+    await bench.may.tab(bench.act, tab_id)
     await bench.tabs.call("tabs.close", tab_id)
     return "Closed."
 
@@ -86,6 +89,6 @@ async def close_tab(bench: Bench, tab_id: int) -> str:
 @builtin()
 async def activate_tab(bench: Bench, tab_id: int) -> str:
     """Bring a tab to the front."""
-    await bench.may.touch_tab(bench.act, (await bench.tabs.get(tab_id)).url)
+    await bench.may.tab(bench.act, tab_id)
     await bench.tabs.call("tabs.activate", tab_id)
     return "Done."

@@ -3,16 +3,24 @@ import binascii
 import re
 
 from margay_runtime import limits
-from margay_runtime.agent import formats
 from margay_runtime.builtin.bench import Bench, builtin
+from margay_runtime.builtin.sandbox import run_python
 from margay_runtime.builtin.search import search
 from margay_runtime.errors import MargayError, invalid
 from margay_runtime.jsontext import JsonObject
 
 _MOST_REDIRECTS = 10
 _SECONDS = 30
-_ENOUGH_CHARACTERS = 500_000
-_READABLE = re.compile(r"^text/|json|xml|javascript|^$")
+_READ_PDF = """
+import sys
+sys.path.append("/packages.zip")
+import pypdf
+with open("text", "w", encoding="utf-8", errors="replace") as text:
+    for page in pypdf.PdfReader("download.pdf").pages:
+        if text.tell() < 500_000:
+            text.write(page.extract_text() + "\\n\\n")
+"""
+_READABLE = re.compile(r"^text/|json|[/+]xml$|javascript|^$")
 
 
 async def _download(bench: Bench, url: str) -> tuple[str, JsonObject]:
@@ -29,13 +37,12 @@ async def _download(bench: Bench, url: str) -> tuple[str, JsonObject]:
     raise MargayError("api_error", "The server redirected too many times.")
 
 
-async def _pdf_text(data: bytes) -> str:
-    text = ""
-    for page in formats.pdf_pages(data, "The download"):
-        if len(text := f"{text}{page}\n\n") > _ENOUGH_CHARACTERS:
-            break
-        await asyncio.sleep(0)  # Other conversations are streaming.
-    return text.strip().encode(errors="replace").decode()
+async def _pdf_text(bench: Bench, data: bytes) -> str:
+    """In the sandbox, since a small PDF can take minutes to read."""
+    ran = await run_python(bench.may.browser, _READ_PDF, {"download.pdf": data}, with_packages=True)
+    if ran.error:
+        raise invalid("The download cannot be read as a PDF; it may be damaged or encrypted.")
+    return (ran.files.get("text") or b"").decode(errors="replace").strip()
 
 
 @builtin(read_only=True)
@@ -49,7 +56,7 @@ async def web_fetch(bench: Bench, url: str, prompt: str | None = None, max_lengt
     if binascii.a2b_base64(hop["base64"][:8]).startswith(b"%PDF"):
         if hop["cut"]:
             raise limits.too_large("The PDF", limits.FETCH_BYTES)
-        text = await _pdf_text(binascii.a2b_base64(hop["base64"]))
+        text = await _pdf_text(bench, binascii.a2b_base64(hop["base64"]))
     elif _READABLE.search(kind):
         text = await bench.tabs.call("web.read", {"url": url, "type": hop["type"], "base64": hop["base64"]})
     else:
