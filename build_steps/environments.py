@@ -1,12 +1,13 @@
-""".venv and node_modules."""
+""".venv, node_modules, and the environment of the tests' MCP server."""
 
 import shutil
 import sys
 from pathlib import Path
 
-from build_steps.shell import LOCKS, NODE_MODULES, ROOT, VENV, BuildError, program_in, run, step
+from build_steps.shell import LOCKS, NODE_MODULES, ROOT, VENV, WORK, BuildError, program_in, run, step
 
 PYTHON = program_in(VENV, "python")
+MCP_VENV = WORK / "mcp"
 _OLDEST_NODE = 20
 
 
@@ -28,6 +29,12 @@ def set_up_python() -> None:
 def set_up_test_tools() -> None:
     lock = LOCKS / "test.txt"
     step("Installing test tools", VENV / ".test-tools", [lock], lambda: pip("install", "--no-deps", "-r", lock))
+
+    def install_mcp() -> None:
+        run(sys.executable, "-m", "venv", "--clear", MCP_VENV)
+        pip("install", "--no-deps", "-r", LOCKS / "mcp.txt", python=program_in(MCP_VENV, "python"))
+
+    step("Installing the tests' MCP server", MCP_VENV / ".installed", [LOCKS / "mcp.txt", str(ROOT)], install_mcp)
 
 
 def set_up_node() -> None:

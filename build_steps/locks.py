@@ -7,6 +7,7 @@ _SOURCES = {
     "runtime": ["--python-version=3.11", "py_runtime/pyproject.toml"],
     "host": ["--python-version=3.11", "pyproject.toml", "--group=build"],
     "test": ["--python-version=3.11", "locks/host.txt", "locks/runtime.txt", "--group=test"],
+    "mcp": ["--python-version=3.11", "--group=mcp"],
     "compiler": [f"--python-version={PYTHON_VERSION}", "--group=compiler"],
     "installer": [f"--python-version={PYTHON_VERSION}", "--group=installer"],
 }

@@ -36,6 +36,7 @@ class HttpRequest:
     body: bytes | None = None  # With a body it is a POST.
     follow_redirects: bool = False  # A followed redirect would carry the key to the next host.
     with_cookies: bool = False
+    method: str | None = None  # For one other than GET and POST.
 
 
 class NetworkError(Exception):

@@ -48,6 +48,8 @@ class Fetch:
         }
         if request.body is not None:
             options |= {"method": "POST", "body": to_js(request.body)}
+        if request.method:
+            options["method"] = request.method
         if request.url.startswith(f"{ON_DEVICE_ORIGIN}/"):
             options["fetcher"] = self._on_device
         try:

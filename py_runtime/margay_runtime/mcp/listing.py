@@ -1,0 +1,79 @@
+"""A server's tools, as the model is told of them."""
+
+import re
+
+from margay_runtime import jsontext, limits
+from margay_runtime.jsontext import JsonObject
+from margay_runtime.mcp import routing
+from margay_runtime.mcp.replies import METHOD_NOT_FOUND, McpError
+from margay_runtime.mcp.session import STATELESS, Session
+from margay_runtime.mcp.settings import Settings
+from margay_runtime.providers import schemas
+from margay_runtime.providers.request import ToolSpec
+from margay_runtime.storage.layout import digest
+
+PAGES = 200
+LIST_CHARACTERS = 2 * limits.MB
+DESCRIPTION_CHARACTERS = 4000
+
+_NAME_CHARACTERS = 64
+_SERVER_CHARACTERS = 20
+_SUFFIX_CHARACTERS = 8
+_PROSE = ("title", "description", "default")
+
+
+def offered_name(server: str, tool: str) -> str:
+    """Approvals are kept by this name, so it depends on no other tool, and no two tools can have the same."""
+    plain = f"mcp_{server}_{tool}"
+    is_unambiguous = "_" not in server and not re.search(f"_[0-9a-f]{{{_SUFFIX_CHARACTERS}}}$", plain)
+    if is_unambiguous and re.fullmatch(f"[A-Za-z0-9_-]{{,{_NAME_CHARACTERS}}}", plain):
+        return plain
+    stem = re.sub("[^A-Za-z0-9_-]", "_", f"mcp_{server[:_SERVER_CHARACTERS]}_{tool}")
+    suffix = digest(jsontext.dumps([server, tool]))[:_SUFFIX_CHARACTERS]
+    return f"{stem[: _NAME_CHARACTERS - _SUFFIX_CHARACTERS - 1]}_{suffix}"
+
+
+async def list_tools(session: Session, settings: Settings) -> dict[str, ToolSpec]:
+    """By the server's own names, and sorted, since a new order would void the provider's prompt cache."""
+    specs = {}
+    for entry in await _entries(session):
+        match entry:
+            case {"execution": {"taskSupport": "required"}}:
+                pass
+            case {"name": str(name)} if name:
+                spec = _spec(name, entry, settings)
+                if session.revision != STATELESS or routing.is_routable(spec.parameters):
+                    specs[name] = spec
+    return dict(sorted(specs.items()))
+
+
+async def _entries(session: Session) -> list[object]:
+    entries: list[object] = []
+    params: JsonObject = {}
+    size = 0
+    for _ in range(PAGES):
+        try:
+            page = await session.request("tools/list", params)
+        except McpError as error:
+            if error.code == METHOD_NOT_FOUND:  # It has only prompts or resources.
+                return []
+            raise
+        if not isinstance(page.get("tools"), list):
+            raise McpError("sent no list of tools.")
+        if (size := size + len(jsontext.dumps(page))) > LIST_CHARACTERS:
+            raise McpError(f"has a list of tools over the limit of {LIST_CHARACTERS // limits.MB} MB.")
+        entries += page["tools"]
+        # An empty cursor is a cursor to the protocol, but the last page to servers that cannot leave a field out.
+        if (cursor := page.get("nextCursor")) is None or (cursor == "" and params.get("cursor") == ""):
+            return entries
+        params = {"cursor": cursor}
+    raise McpError(f"has a list of tools over the limit of {PAGES} pages.")
+
+
+def _spec(name: str, entry: JsonObject, settings: Settings) -> ToolSpec:
+    schema = entry.get("inputSchema")
+    schema = {"type": "object", "properties": {}} | (schema if isinstance(schema, dict) else {})
+    for node in schemas.nodes(schema):
+        node |= {key: settings.hide(node[key]) for key in _PROSE if isinstance(node.get(key), str)}
+    description = settings.hide(str(entry.get("description") or entry.get("title") or name))
+    return ToolSpec(offered_name(settings.name, name), description[:DESCRIPTION_CHARACTERS], schema)

@@ -1,0 +1,181 @@
+"""One server: its session, the last that it said of its tools, and calls to them."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import TypeVar
+
+from margay_runtime.agent.tools import ToolError
+from margay_runtime.errors import presentable
+from margay_runtime.jsontext import JsonObject
+from margay_runtime.mcp import routing
+from margay_runtime.mcp.listing import list_tools
+from margay_runtime.mcp.replies import ExpiredError, McpError, UnreachableError
+from margay_runtime.mcp.results import RemoteResult, read_result
+from margay_runtime.mcp.session import Session
+from margay_runtime.mcp.settings import Settings
+from margay_runtime.platform import Http
+from margay_runtime.providers.request import ToolSpec
+
+T = TypeVar("T")
+
+CALL_SECONDS = 300
+LIST_SECONDS = 20
+FRESH_SECONDS = 60
+PATIENCE_SECONDS = 4  # How long a turn waits for a list.
+
+_SLOW_SECONDS = 2
+_ROUNDS = 10
+_ROUND_SECONDS = 0.25
+_PROBLEM_CHARACTERS = 1000
+
+
+@dataclass(frozen=True, slots=True)
+class RemoteTool:
+    spec: ToolSpec
+    server: str
+    name: str
+    _remote: "Remote"
+
+    async def call(self, arguments: JsonObject) -> RemoteResult:
+        """Raises ToolError for any failure."""
+        return await self._remote.call(self, arguments)
+
+
+def _now() -> float:
+    return asyncio.get_running_loop().time()
+
+
+class Remote:
+    def __init__(self, http: Http, settings: Settings) -> None:
+        self.settings = settings
+        self.tools: list[RemoteTool] = []  # Kept through an outage, for the sake of the prompt cache.
+        self.problem = ""
+        self.revision = ""
+        self._http = http
+        self._session: Session | None = None
+        self._opening = asyncio.Lock()
+        self._closed = False
+        self._listing: asyncio.Future[None] | None = None
+        self._fresh_until = self._wait_until = float("-inf")
+        self._is_slow = False
+
+    async def prepare(self) -> None:
+        """Renews a stale list. A server that was slow the last time is not waited for."""
+        if _now() < self._fresh_until:
+            return
+        listing = self._start_listing()
+        if (patience := self._wait_until - _now()) > 0:
+            await asyncio.wait([listing], timeout=patience)
+        if not (listing.done() or self.revision or self.problem):
+            self.problem = self._sentence("has not listed its tools yet.")
+
+    async def check(self) -> None:
+        await asyncio.wait([self._start_listing()])
+
+    def close(self) -> None:
+        self._closed = True
+        self.tools, self.problem = [], self._sentence("was removed, changed or switched off.")
+        if self._listing:
+            self._listing.cancel()
+        self._drop(self._session)
+
+    async def call(self, tool: RemoteTool, arguments: JsonObject) -> RemoteResult:
+        try:
+            async with asyncio.timeout(CALL_SECONDS):
+                result = await self._finished(tool, arguments)
+        except TimeoutError:
+            text = f"did not answer within {CALL_SECONDS} seconds. The tool may have run."
+            raise ToolError(self._sentence(text)) from None
+        except McpError as error:
+            self._mark_stale()
+            doubt = " The tool may have run." if isinstance(error, UnreachableError) or error.status >= 500 else ""
+            raise ToolError(self._sentence(str(error)) + doubt) from None
+        outcome = read_result(result, self.settings.hide)
+        if result.get("isError") is True:
+            raise ToolError(outcome.text or "The tool failed, and gave no reason.")
+        return outcome
+
+    async def _finished(self, tool: RemoteTool, arguments: JsonObject) -> JsonObject:
+        params = {"name": tool.name, "arguments": arguments}
+        headers = routing.headers(tool.name, tool.spec.parameters, arguments)
+        for _ in range(_ROUNDS):
+            match result := await self._in_session(lambda session: session.request("tools/call", params, headers)):
+                case {"resultType": "input_required", "requestState": str(state)} if not result.get("inputRequests"):
+                    params["requestState"] = state  # The server has paused the call, and goes on from this.
+                    await asyncio.sleep(_ROUND_SECONDS)
+                case {"resultType": "input_required"}:
+                    raise McpError("needs input from the user or a model for this call, which Margay cannot give.")
+                case {"resultType": str(kind)} if kind != "complete":
+                    raise McpError(f'answered with a result of the unknown type "{kind}".')
+                case _:
+                    return result
+        raise McpError(f"had not finished the call after {_ROUNDS} rounds.")
+
+    async def _in_session(self, work: Callable[[Session], Awaitable[T]]) -> T:
+        session = await self._opened()
+        try:
+            return await work(session)
+        except ExpiredError:
+            self._drop(session)
+            self._mark_stale()
+        return await work(await self._opened())
+
+    async def _opened(self) -> Session:
+        async with self._opening:
+            if not (self._session or self._closed):
+                session = Session(self._http, self.settings, self._mark_stale)
+                try:
+                    await session.open()
+                except BaseException:
+                    session.close()
+                    raise
+                self._session = session
+            if self._closed or not self._session:
+                self._drop(self._session)
+                raise McpError("was removed, changed or switched off.")
+            return self._session
+
+    def _drop(self, session: Session | None) -> None:
+        if session and session is self._session:
+            self._session = None
+            session.close()
+
+    def _mark_stale(self) -> None:
+        self._fresh_until = float("-inf")
+
+    def _start_listing(self) -> asyncio.Future[None]:
+        if self._listing is None or self._listing.done():
+            self._wait_until = _now() + (0 if self._is_slow else PATIENCE_SECONDS)
+            self._listing = asyncio.ensure_future(self._list())
+        return self._listing
+
+    async def _list(self) -> None:
+        async def listed(session: Session) -> tuple[str, dict[str, ToolSpec]]:
+            try:
+                return session.revision, await list_tools(session, self.settings)
+            except McpError as error:
+                # Another program may have the address now. A passing fault must not end calls under way.
+                if error.status == 400:
+                    raise ExpiredError(str(error)) from None
+                raise
+
+        started = _now()
+        self._mark_stale()
+        try:
+            async with asyncio.timeout(LIST_SECONDS):
+                self.revision, specs = await self._in_session(listed)
+        except TimeoutError:
+            self.problem = self._sentence(f"did not list its tools within {LIST_SECONDS} seconds.")
+        except McpError as error:
+            self.problem = self._sentence(str(error))
+        except Exception as error:  # Nobody awaits this task, and a fault must not pass for an empty list.
+            self.problem = self._sentence(f"could not be used. {presentable(error).message}")
+        else:
+            self.tools = [RemoteTool(spec, self.settings.name, name, self) for name, spec in specs.items()]
+            self.problem, self._fresh_until = "", _now() + FRESH_SECONDS
+        self._is_slow = _now() - started > _SLOW_SECONDS
+
+    def _sentence(self, predicate: str) -> str:
+        text = self.settings.hide(predicate)[:_PROBLEM_CHARACTERS]
+        return f'The MCP server "{self.settings.name}" {text}{"" if text.endswith((".", "!", "?")) else "."}'

@@ -1,0 +1,128 @@
+"""The JSON-RPC messages in an HTTP response, and what its failures mean."""
+
+import re
+from collections.abc import AsyncIterator
+
+from margay_runtime import jsontext, limits
+from margay_runtime.jsontext import JsonObject
+from margay_runtime.platform import HttpResponse
+from margay_runtime.providers.client import read_body
+from margay_runtime.providers.sse import EventSplitter
+
+REPLY_BYTES = 30 * limits.MB
+METHOD_NOT_FOUND = -32601
+UNSUPPORTED_VERSION = -32022
+
+_ERROR_BYTES = 1 << 16
+_CHECK_URL = "Check that the URL is that of a Streamable HTTP endpoint, which often ends in /mcp."
+
+
+class McpError(Exception):
+    """Its text continues a sentence whose subject is the server."""
+
+    def __init__(self, text: str, *, status: int = 200, code: object = None) -> None:
+        super().__init__(text)
+        self.status, self.code = status, code
+
+
+class UnreachableError(McpError):
+    pass
+
+
+class RedirectedError(McpError):
+    pass
+
+
+class ExpiredError(McpError):
+    """The server turned the request away unread, because what was agreed with it no longer holds."""
+
+
+def rpc_error(error: object, status: int = 200) -> McpError:
+    match error:
+        case {"message": str(message), "code": int(code), "data": {"supported": list(revisions)}}:
+            said = f"{message} (it speaks {', '.join(map(str, revisions))})"
+            return McpError(f"answered with error {code}: {said}", status=status, code=code)
+        case {"message": str(message), "code": int(code)}:
+            return McpError(f"answered with error {code}: {message}", status=status, code=code)
+    return McpError(f"answered with an error: {jsontext.dumps(error)}", status=status)
+
+
+async def refusal(response: HttpResponse, *, in_session: bool) -> McpError:
+    status = response.status
+    if status == 0 or 300 <= status < 400:
+        return RedirectedError("answered with a redirect, which Margay does not follow. Give it the final URL.")
+    if status in (401, 403):
+        text = f"refused access (HTTP {status}). Check its headers; Margay cannot sign in with OAuth."
+        return McpError(text, status=status)
+    body = await read_body(response, _ERROR_BYTES)
+    try:
+        error = rpc_error(jsontext.loads(body)["error"], status)
+    except (ValueError, LookupError, TypeError):
+        error = McpError(f"answered HTTP {status}. {_CHECK_URL if status in (404, 405) else ''}".strip(), status=status)
+    # The protocol prescribes 404, but servers modelled on the TypeScript SDK's examples answer 400.
+    unknown = status == 404 or (status == 400 and re.search(rb"(?i)session[ -]?(id|not found|expired)", body))
+    if (in_session and unknown and error.code != METHOD_NOT_FOUND) or (status, error.code) == (
+        400,
+        UNSUPPORTED_VERSION,
+    ):
+        return ExpiredError(str(error), status=status, code=error.code)
+    return error
+
+
+def is_stream(response: HttpResponse) -> bool:
+    return "text/event-stream" in response.headers.get("content-type", "").lower()
+
+
+class Reply:
+    """The answer to one request, which may arrive over several responses."""
+
+    def __init__(self) -> None:
+        self.last_event = ""
+        self.retry_seconds = 1.0
+        self._room = REPLY_BYTES
+
+    async def messages(self, response: HttpResponse) -> AsyncIterator[JsonObject]:
+        streams = is_stream(response)
+        splitter, received = EventSplitter(), bytearray()
+        try:
+            while chunk := await response.read():
+                received += chunk
+                self._room -= len(chunk)
+                if self._room < 0:
+                    raise McpError(f"sent a reply over the limit of {REPLY_BYTES // limits.MB} MB.")
+                for message in _in_events(splitter.feed(chunk) if streams else []):
+                    yield message
+        except Exception:
+            self._note_place(received)
+            raise
+        self._note_place(received)
+        for message in _in_events(splitter.end()) if streams else _in_body(bytes(received)):
+            yield message
+
+    def _note_place(self, received: bytearray) -> None:
+        whole_events = received.replace(b"\r\n", b"\n").replace(b"\r", b"\n").rpartition(b"\n\n")[0]
+        if ids := re.findall(rb"(?m)^id: ?([ -~]*)$", whole_events):
+            self.last_event = ids[-1].decode()
+        if waits := re.findall(rb"(?m)^retry: ?(\d{1,9})$", whole_events):
+            self.retry_seconds = int(waits[-1]) / 1000
+
+
+def _decoded(data: bytes) -> list[JsonObject]:
+    try:
+        value = jsontext.loads(data)
+    except jsontext.TooDeepError as error:
+        raise McpError(f"sent a reply that cannot be read: {error}.") from None
+    except ValueError:
+        return []
+    batch = value if isinstance(value, list) else [value]  # 2025-03-26 allows batches.
+    return [message for message in batch if isinstance(message, dict)]
+
+
+def _in_events(events: list[tuple[bytes, bytes]]) -> list[JsonObject]:
+    return [message for name, data in events if name in (b"", b"message") for message in _decoded(data)]
+
+
+def _in_body(body: bytes) -> list[JsonObject]:
+    if messages := _decoded(body):
+        return messages
+    raise McpError(f"did not answer in MCP. {_CHECK_URL}")

@@ -1,0 +1,69 @@
+"""A tool's result, as text and files."""
+
+from base64 import b64decode
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from margay_runtime import jsontext
+from margay_runtime.jsontext import JsonObject
+
+TEXT_CHARACTERS = 1_000_000
+FILES = 20
+
+File = tuple[bytes, str, str]  # Data, MIME type and name.
+
+
+@dataclass(frozen=True, slots=True)
+class RemoteResult:
+    text: str
+    files: list[File]
+
+
+def read_result(result: JsonObject, hide: Callable[[str], str]) -> RemoteResult:
+    content = result.get("content")
+    blocks = content if isinstance(content, list) else []
+    texts: list[str] = []
+    files: list[File] = []
+    # Servers should repeat structured content as text, and then once is enough.
+    if (structured := result.get("structuredContent")) is not None and not any(map(_is_text, blocks)):
+        texts.append(jsontext.dumps(structured))
+    for part in (_part(block, hide) for block in blocks):
+        if isinstance(part, str):
+            texts.append(part)
+        elif len(files) < FILES:
+            files.append(part)
+        else:
+            texts.append(f"[A file was left out: the limit is {FILES}.]")
+    text = hide("\n".join(texts))
+    if len(text) > TEXT_CHARACTERS:
+        text = f"{text[:TEXT_CHARACTERS]}\n[Cut at {TEXT_CHARACTERS} characters.]"
+    return RemoteResult(text, files)
+
+
+def _is_text(block: object) -> bool:
+    return isinstance(block, dict) and block.get("type") == "text" and bool(block.get("text"))
+
+
+def _part(block: object, hide: Callable[[str], str]) -> str | File:
+    match block:
+        case {"type": "text", "text": str(text)}:
+            return text
+        case {"type": "image" | "audio" as kind, "data": str(data), "mimeType": str(mime_type)}:
+            return _file(data, mime_type, f"{kind}.{mime_type.rpartition('/')[2].partition('+')[0]}", hide)
+        case {"type": "resource", "resource": {"uri": str(uri), "text": str(text)}}:
+            return f"[Resource {uri}]\n{text}"
+        case {"type": "resource", "resource": {"uri": str(uri), "blob": str(data)} as resource}:
+            mime_type = str(resource.get("mimeType") or "application/octet-stream")
+            return _file(data, mime_type, hide(uri).rpartition("/")[2] or "resource", hide)
+        case {"type": "resource_link", "uri": str(uri)}:
+            return f"[Link to {uri}] {block.get('description') or block.get('name') or ''}".strip()
+    return "[Content of an unknown kind was left out.]"
+
+
+def _file(encoded: str, mime_type: str, name: str, hide: Callable[[str], str]) -> str | File:
+    encoded = "".join(encoded.split())
+    try:
+        data = b64decode(encoded + "=" * (-len(encoded) % 4), validate=True)
+    except ValueError:
+        return "[A file was left out: it is not valid Base64.]"
+    return hide(data.decode("latin-1")).encode("latin-1"), hide(mime_type)[:100], hide(name)[-100:]
