@@ -52,7 +52,8 @@ def _write_manifest() -> None:
 def _assemble() -> None:
     shutil.copytree(_SOURCE / "pages", emptied(EXTENSION), dirs_exist_ok=True)
     shutil.copytree(PYODIDE, EXTENSION / "pyodide", ignore=shutil.ignore_patterns(".stamp"))
-    shutil.copy(PACKAGES / "packages.zip", EXTENSION)
+    for archive in PACKAGES.glob("*.zip"):
+        shutil.copy(archive, EXTENSION)
     sources = _SOURCE / "src"
     _esbuild(_MODULES, sources, "--format=esm", "--jsx=automatic", "--jsx-import-source=preact")
     _esbuild(

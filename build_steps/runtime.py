@@ -2,6 +2,7 @@
 
 import shutil
 from pathlib import Path
+from zipfile import ZipFile
 
 from build_steps.compiler import PYTHON_VERSION, find_compiler
 from build_steps.environments import PYTHON, node_tool, pip
@@ -44,6 +45,16 @@ def _install_packages(compiler: Path | None) -> None:
     archive = emptied(PACKAGES) / "packages.zip"
     run("node", installer, PYODIDE, next((_WHEELS / "installer").glob("micropip-*.whl")), wheels, archive)
     _compile(compiler, archive)
+    _pack_for_the_sandbox(compiler)
+
+
+def _pack_for_the_sandbox(compiler: Path | None) -> None:
+    source = ROOT / "py_runtime"
+    with ZipFile(PACKAGES / "sandbox.zip", "w") as archive:
+        for file in sorted(source.glob("margay_sandbox/*.py")):
+            archive.write(file, file.relative_to(source))
+    _compile(compiler, PACKAGES / "sandbox.zip")
+    shutil.copy(next((_WHEELS / "installer").glob("micropip-*.whl")), PACKAGES / "micropip.zip")
 
 
 def build_runtime() -> None:

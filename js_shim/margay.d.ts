@@ -1,7 +1,13 @@
 // Types for `CAT.agent`, each part of which needs its own `@grant`. docs/api.md and docs/tools.md describe the behaviour.
 
 declare const CAT: {
-  agent: { conversation: Margay.Conversations; dom: Margay.Dom; opfs: Margay.Opfs; model: Margay.Models };
+  agent: {
+    conversation: Margay.Conversations;
+    dom: Margay.Dom;
+    opfs: Margay.Opfs;
+    model: Margay.Models;
+    skills: Margay.Skills;
+  };
 };
 
 declare namespace Margay {
@@ -289,6 +295,46 @@ declare namespace Margay {
     get(id: string): Promise<Model | null>;
     getDefault(): Promise<string>;
     getSummary(): Promise<string>;
+  }
+
+  interface Skill {
+    name: string;
+    description: string;
+    version: string;
+    toolNames: string[];
+    referenceNames: string[];
+    hasConfig: boolean;
+    enabled: boolean;
+    installtime: number;
+    updatetime: number;
+  }
+
+  interface SkillSetting {
+    title: string;
+    type: "text" | "number" | "select" | "switch";
+    secret: boolean;
+    required: boolean;
+    default?: string | number | boolean;
+    values?: string[];
+  }
+
+  interface SkillInFull extends Skill {
+    prompt: string;
+    /** The fields, never what the user entered. */
+    config: Record<string, SkillSetting>;
+  }
+
+  interface Skills {
+    list(): Promise<Skill[]>;
+    get(name: string): Promise<SkillInFull | null>;
+    /** A script whose name ends in .py is Python. */
+    install(
+      skillMd: string,
+      scripts?: { name: string; code: string }[],
+      references?: { name: string; content: string }[],
+    ): Promise<SkillInFull>;
+    remove(name: string): Promise<boolean>;
+    call<T = unknown>(skill: string, script: string, params?: object): Promise<T>;
   }
 
   type ErrorCode =

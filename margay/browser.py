@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -12,11 +12,13 @@ from margay.chromium import find_chromium, is_root
 from margay.driver import driver
 from margay.errors import MargayError
 from margay.extension import extension_id, extension_path
+from margay.skill_files import as_one_file
 
 if TYPE_CHECKING:
     from playwright.sync_api import BrowserContext, Page
 
-_CALL = """([method, params]) => python.call(method, params).then(
+_CALL = """([method, params, withFile]) => python.call(
+    method, params, {blobs: withFile ? [...document.querySelector("input").files] : []}).then(
     (result) => ({result}), (error) => ({error: error.message, code: error.errorCode}))"""
 _ALLOW_SCRIPTS = """(extensionId) =>
     chrome.developerPrivate.updateExtensionConfiguration({extensionId, userScriptsAccess: true})"""
@@ -75,6 +77,23 @@ class Browser:
         """Accepts its grants, and returns once the next page load will run it."""
         self.manage("scripts.install", source=source)
 
+    def install_skill(self, path: str | os.PathLike[str], config: Mapping[str, object] | None = None) -> list[str]:
+        """From a folder, a zip or an address. Accepts its grants, sets `config`, and gives its warnings."""
+        with self._control() as page:
+            if re.match("https?://", os.fspath(path)):
+                reviewed = _call(page, "skills.review", {"url": path})
+            else:
+                with as_one_file(Path(path).expanduser()) as file:
+                    reviewed = _call(page, "skills.review", {"paths": [file.name]}, file)
+            skill = _call(page, "skills.install", {"token": reviewed["token"]})
+            if config:
+                _call(page, "skills.configure", {"name": skill["name"], "settings": dict(config)})
+        return list(skill["warnings"])
+
+    def add_mcp_server(self, name: str, url: str, headers: Mapping[str, str] | None = None) -> None:
+        """Its tools join stored conversations. The model may call them once they are allowed."""
+        self.manage("mcp.add", name=name, url=url, headers=dict(headers or {}))
+
     def answer_in_advance(self, allow: Iterable[str] = (), answers: Iterable[str] = (), *, ask: bool = False) -> None:
         """`allow` takes tools, hosts, "tool:host" and "*"; `answers` go to `ask_user`, in order.
 
@@ -119,8 +138,10 @@ def _in_advance(allow: Iterable[str], answers: Iterable[str], *, ask: bool) -> d
     }
 
 
-def _call(page: "Page", method: str, params: object) -> Any:
-    outcome = page.evaluate(_CALL, [method, params])
+def _call(page: "Page", method: str, params: object, file: Path | None = None) -> Any:
+    if file:
+        page.locator("input").set_input_files(file)
+    outcome = page.evaluate(_CALL, [method, params, bool(file)])
     if "error" in outcome:
         raise MargayError(outcome["error"], outcome["code"])
     return outcome["result"]

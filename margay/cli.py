@@ -42,6 +42,10 @@ def _parser() -> argparse.ArgumentParser:
     allowed = "let the model use a tool, a host, TOOL:HOST or '*' without asking; may be repeated"
     running.add_argument("--allow", action="append", default=[], metavar="WHAT", help=allowed)
     running.add_argument("--answer", action="append", default=[], metavar="TEXT", help="for the model's next question")
+    skill = "install this skill first: a folder, a zip or an address; may be repeated"
+    running.add_argument("--skill", action="append", default=[], metavar="PATH", help=skill)
+    setting = "set this in each skill that has such a setting"
+    running.add_argument("--skill-setting", action="append", default=[], metavar="NAME=VALUE", help=setting)
     add_model_flags(running)
 
     opening = commands.add_parser("open", help="open the management page in a browser with a lasting profile")

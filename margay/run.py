@@ -38,6 +38,7 @@ class Run:
 
     def start(self, source: str) -> None:
         """Installs the script in place of its last version, and loads its page."""
+        self._install_skills()
         details = {"origin": self._flags.script.name, "replaces": self._script_id, "watched": not self._flags.watch}
         script = self._browser.manage("scripts.install", source=source, **details)
         self._script_id = script["id"]
@@ -47,6 +48,16 @@ class Run:
             print(f"{STARTER_NOTE}\n", file=sys.stderr, flush=True)
             self._browser.add_model(id=MODEL_ID, provider="on-device")
         self._open(self._flags.url or self._sample_address(script))
+
+    def _install_skills(self) -> None:
+        for path in self._flags.skill:
+            for warning in self._browser.install_skill(path):
+                self._console.print(warning, is_problem=True)
+        for name, _, value in (setting.partition("=") for setting in self._flags.skill_setting):
+            if not (skills := [skill for skill in self._browser.manage("skills.list") if name in skill["config"]]):
+                raise MargayError(f'No skill has the setting "{name}".')
+            for skill in skills:
+                self._browser.manage("skills.configure", name=skill["name"], settings={name: value})
 
     def _sample_address(self, script: dict[str, Any]) -> str:
         if not (url := script["sample"]):

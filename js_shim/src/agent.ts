@@ -2,10 +2,16 @@ import type { Dial } from "./channel";
 import { Client } from "./client";
 import type { Config } from "./config";
 import { type Caller, conversations, updateCopy } from "./conversation";
-import { dom, model, opfs } from "./siblings";
+import { dom, model, opfs, skills } from "./siblings";
 import type { Track } from "./watch";
 
-export function createCat(dial: Dial, { name: scriptName, grants }: Config, track: Track): object {
+export const PARTS = { conversation: conversations, dom, model, opfs, skills };
+
+export function createCat(
+  dial: Dial,
+  { name: scriptName, grants }: Pick<Config, "name" | "grants">,
+  track: Track,
+): object {
   const client = new Client(dial);
   const warned = new Set<unknown>();
   client.onNotice = ({ notice, text, handle, reset, lines }, blobs) => {
@@ -17,8 +23,6 @@ export function createCat(dial: Dial, { name: scriptName, grants }: Config, trac
   };
   client.warmUp();
   const caller: Caller = { call: (...call) => track(client.call(...call)) };
-  const granted = Object.entries({ conversation: conversations, dom, model, opfs }).filter(([name]) =>
-    grants.includes(`CAT.agent.${name}`),
-  );
+  const granted = Object.entries(PARTS).filter(([name]) => grants.includes(`CAT.agent.${name}`));
   return { agent: Object.fromEntries(granted.map(([name, make]) => [name, make(caller)])) };
 }

@@ -1,4 +1,4 @@
-// `CAT.agent.dom`, `.opfs` and `.model`. Python checks every argument.
+// `CAT.agent.dom`, `.opfs`, `.model` and `.skills`. Python checks every argument.
 
 import type { Caller } from "./conversation";
 
@@ -59,5 +59,15 @@ export function model(caller: Caller): Margay.Models {
     get: forward(caller, "model.get", "id"),
     getDefault: forward(caller, "model.getDefault"),
     getSummary: forward(caller, "model.getSummary"),
+  };
+}
+
+export function skills(caller: Caller): Margay.Skills {
+  return {
+    list: forward(caller, "skills.list"),
+    get: forward(caller, "skills.get", "name"),
+    install: forward(caller, "skills.install", "skillMd", "scripts", "references"),
+    remove: forward(caller, "skills.remove", "name"),
+    call: forward(caller, "skills.call", "skill", "script", "params"),
   };
 }

@@ -34,6 +34,9 @@ def lab(shared_browser, site):
         page.close()
     for script in shared_browser.manage("scripts.list"):
         shared_browser.manage("scripts.remove", id=script["id"])
+    for kind in ("skills", "mcp"):
+        for one in shared_browser.manage(f"{kind}.list"):
+            shared_browser.manage(f"{kind}.remove", name=one["name"])
 
 
 @pytest.fixture

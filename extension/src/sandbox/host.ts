@@ -1,50 +1,78 @@
-// In the offscreen document: a sandboxed frame for each job, so that nothing passes from one job to the next.
+// In the offscreen document: a sandboxed frame for each of Python's cells, so that nothing passes between them.
 
-export interface Job {
-  language: "javascript" | "python";
-  code: string;
-  /** The workspace, as base64. */
-  files?: Record<string, string>;
-  /** Lets it import the runtime's packages, which hold no secret. */
-  withPackages?: boolean;
-}
+import { dialRuntime } from "../../../js_shim/src/channel";
+import type { Assets, FromSandbox, Job } from "./protocol";
 
-/** The sandbox can fetch nothing, so it is handed the extension's files that it needs. */
-export interface Delivery {
+interface Order {
+  name: string;
+  /** Stays here. Without one, the code can call nothing. */
+  secret: string | null;
   job: Job;
-  assets: Record<string, Blob>;
 }
 
+interface Cell {
+  run(job: Job): Promise<unknown>;
+  close(): void;
+}
+
+const MOST_CHANNELS = 16;
 const PYODIDE = ["pyodide.mjs", "pyodide.asm.mjs", "pyodide.asm.wasm", "pyodide-lock.json", "python_stdlib.zip"];
-const ASSETS = {
-  javascript: ["sandbox_worker.js"],
-  python: ["sandbox_worker.js", "sandbox_runner.py", ...PYODIDE.map((name) => `pyodide/${name}`)],
-};
 
-const stoppers = new Map<string, () => void>();
+const cells = new Map<string, Cell>();
 
-export async function runSandboxed({ name, job }: { name: string; job: Job }): Promise<unknown> {
-  const frame = Object.assign(document.createElement("iframe"), { src: "sandbox.html" });
-  const { port1, port2 } = new MessageChannel();
-  const { promise, resolve } = Promise.withResolvers<unknown>();
-  stoppers.set(name, () => resolve(null));
-  port1.onmessage = ({ data }) => resolve(String(data));
-  const paths = [...ASSETS[job.language], ...(job.withPackages ? ["packages.zip"] : [])];
-  const loading = Promise.all(paths.map(async (path) => [path, await (await fetch(path)).blob()]));
-  frame.onload = async () => {
-    const delivery: Delivery = { job, assets: Object.fromEntries(await loading) };
-    frame.contentWindow?.postMessage(delivery, "*", [port2]);
+async function assetsFor(job: Job): Promise<Assets> {
+  const python =
+    job.language === "python" ? ["sandbox.zip", ...(job.archives ?? []), ...PYODIDE.map((f) => `pyodide/${f}`)] : [];
+  const load = async (path: string): Promise<[string, Blob]> => [path, await (await fetch(path)).blob()];
+  return Object.fromEntries(await Promise.all(["sandbox_worker.js", ...python].map(load)));
+}
+
+function connect(name: string, port: MessagePort, closers: Set<() => void>): void {
+  const close = (): void => {
+    closers.delete(close);
+    channel.close();
+    port.postMessage(null);
+    port.close();
   };
+  const channel = dialRuntime(name)((frame) => port.postMessage(frame), close);
+  port.onmessage = ({ data }) => (data === null ? close() : channel.send(String(data)));
+  closers.add(close);
+}
+
+function openCell({ secret, job: first }: Order): Cell {
+  const frame = Object.assign(document.createElement("iframe"), { src: "sandbox.html" });
+  const [{ port1, port2 }, assets, closers] = [new MessageChannel(), assetsFor(first), new Set<() => void>()];
+  let outcome = Promise.withResolvers<unknown>();
+  port1.onmessage = ({ data, ports: [port] }: MessageEvent<FromSandbox>) => {
+    if (typeof data === "string") outcome.resolve(data);
+    else if (port && secret && closers.size < MOST_CHANNELS) {
+      connect(`${data.dial === "gm" ? "gm" : "agent"} ${secret}`, port, closers);
+    }
+  };
+  frame.onload = async () => frame.contentWindow?.postMessage(await assets, "*", [port2]);
   document.body.append(frame);
-  try {
-    return await promise;
-  } finally {
-    stoppers.delete(name);
-    port1.close();
-    frame.remove(); // Its worker ends with it.
-  }
+  return {
+    run(job) {
+      outcome = Promise.withResolvers();
+      port1.postMessage(job);
+      return outcome.promise;
+    },
+    close() {
+      outcome.resolve(null);
+      for (const close of closers) close();
+      port1.close();
+      frame.remove(); // Its worker ends with it.
+    },
+  };
+}
+
+export function runSandboxed(order: Order): Promise<unknown> {
+  const cell = cells.get(order.name) ?? openCell(order);
+  cells.set(order.name, cell);
+  return cell.run(order.job);
 }
 
 export async function stopSandboxed(name: string): Promise<void> {
-  stoppers.get(name)?.();
+  cells.get(name)?.close();
+  cells.delete(name);
 }

@@ -1,35 +1,25 @@
-// Runs one job and answers with JSON text. Its origin is opaque, and its CSP allows no network.
+// Runs jobs, and answers each with JSON text. Its origin is opaque, and its CSP allows no network.
 
-import type { loadPyodide } from "pyodide";
-import type { Delivery } from "./host";
+import { bridgeOver } from "./bridge";
+import { fetchThrough } from "./fetch";
+import { runJavaScript } from "./javascript";
+import type { Assets, Job } from "./protocol";
+import { startPython } from "./python";
 
-const LONGEST_RESULT = 8 << 20;
-const AsyncFunction = (async () => {}).constructor as FunctionConstructor;
+function serve(host: MessagePort, assets: Assets): void {
+  const bridge = bridgeOver(host);
+  const fetchOutside = fetchThrough(bridge);
+  let python: ReturnType<typeof startPython> | undefined;
 
-async function javascript({ job }: Delivery): Promise<string> {
-  const text = JSON.stringify({ result: await new AsyncFunction(job.code)() });
-  if (text.length > LONGEST_RESULT) throw new Error("The result is over the limit of 8 MB.");
-  return text;
+  async function run(job: Job): Promise<string> {
+    if (job.language === "javascript") return runJavaScript(job, bridge, fetchOutside);
+    const isOffline = "code" in job.task;
+    python ??= startPython(job, assets, isOffline ? fetch.bind(globalThis) : fetchOutside);
+    return (await python)(JSON.stringify(job.task));
+  }
+
+  host.onmessage = async ({ data }: MessageEvent<Job>) =>
+    host.postMessage(await run(data).catch((error) => JSON.stringify({ error: String(error), broken: true })));
 }
 
-async function python({ job, assets }: Delivery): Promise<string> {
-  const asset = (path: string): Blob => assets[path] ?? new Blob();
-  const load = async <T>(path: string): Promise<T> =>
-    import(`data:text/javascript;base64,${(await asset(path).bytes()).toBase64()}`);
-  const base = "https://sandbox.invalid/";
-  const realFetch = fetch;
-  globalThis.fetch = async (url) => new Response(asset(String(url).replace(base, "")));
-  const pyodide = await (await load<{ loadPyodide: typeof loadPyodide }>("pyodide/pyodide.mjs")).loadPyodide({
-    indexURL: `${base}pyodide/`,
-    createPyodideModule: (await load<{ default: never }>("pyodide/pyodide.asm.mjs")).default,
-  });
-  globalThis.fetch = realFetch;
-  if (job.withPackages) pyodide.FS.writeFile("/packages.zip", await asset("packages.zip").bytes());
-  pyodide.runPython(await asset("sandbox_runner.py").text());
-  return pyodide.globals.get("run")(job.code, JSON.stringify(job.files));
-}
-
-addEventListener("message", async ({ data }: MessageEvent<Delivery>) => {
-  const running = { javascript, python }[data.job.language](data);
-  postMessage(await running.catch((error) => JSON.stringify({ error: String(error) })));
-});
+addEventListener("message", ({ data, ports: [host] }: MessageEvent<Assets>) => host && serve(host, data));

@@ -41,8 +41,8 @@ export function notificationEnded(id: string, clicked: boolean): void {
 
 export async function openTab({ url, number, active, insert }: NewTab, { session }: Call): Promise<number | undefined> {
   if (!/^(https?:|about:blank$)/.test(url)) throw new Error("GM_openInTab opens only http and https addresses.");
-  const opener = await chrome.tabs.get(session.sender.tab?.id ?? -1);
-  const beside = insert ? { windowId: opener.windowId, openerTabId: opener.id, index: opener.index + 1 } : {};
+  const opener = session.sender.tab?.id && (await chrome.tabs.get(session.sender.tab.id)); // A skill has no tab.
+  const beside = insert && opener ? { windowId: opener.windowId, openerTabId: opener.id, index: opener.index + 1 } : {};
   // A popup window takes no tabs.
   const { id } = await chrome.tabs.create({ url, active, ...beside }).catch(() => chrome.tabs.create({ url, active }));
   await chrome.storage.session.set({ [`tab:${id}`]: [session.key, number] satisfies Opener });

@@ -1,6 +1,6 @@
 // What the grants in margay_runtime/scripts/grants.py let a script ask of the service worker.
 
-import type { Change, MenuCommand } from "../../../js_shim/src/gm/protocol";
+import type { Change, MenuCommand, Outgoing } from "../../../js_shim/src/gm/protocol";
 import { closeTab, openTab, removeNotification, showNotification } from "./desktop";
 import { tellOffscreen } from "./offscreen";
 import { bakeValues } from "./registrations";
@@ -30,6 +30,7 @@ export const GM_METHODS: Methods = {
     }));
   },
   request,
+  fetch: (outgoing: Outgoing, call) => request({ ...outgoing, anonymous: true, cookie: "" }, call),
   "request.abort": abortRequest,
   "clipboard.write": (content) => tellOffscreen("copy", content),
   "notifications.show": showNotification,

@@ -6,13 +6,14 @@ import { activateTab, fetchPage, listTabs, openTab } from "./browsing";
 import { debuggerDetached, debuggerEvent, dialogs } from "./debugger";
 import { notificationEnded, tabClosed } from "./desktop";
 import { GM_METHODS } from "./gm";
+import { admitGuest, dismissGuest, guestWith } from "./guests";
 import { redirectSeen } from "./hops";
 import { act, execute, locate, screenshot, sendInput } from "./pages";
 import { runMenuCommand, scriptsOfTab } from "./popup";
 import { answerQuestion, ask, questionAt, settleInAdvance, windowClosed } from "./questions";
-import { register, restore, showWaitingUpdates, unregister } from "./registrations";
+import { forget, register, restore, showWaitingUpdates, unregister } from "./registrations";
 import { relay } from "./relay";
-import { ringTabs, serve } from "./sessions";
+import { ringTabs, scriptWith, serve } from "./sessions";
 import { checkUpdates, registerAgainIfUpdated, setUp } from "./upkeep";
 
 const started = Promise.all([setUp(), showWaitingUpdates(), ringTabs()]).catch(console.error);
@@ -29,6 +30,9 @@ const COMMANDS: Record<string, (params: never) => Promise<unknown>> = {
   "scripts.unregister": unregister,
   "scripts.restore": resume,
   "scripts.ofTab": scriptsOfTab,
+  "guests.admit": admitGuest,
+  "guests.dismiss": dismissGuest,
+  "guests.forget": forget,
   "menus.run": runMenuCommand,
   "approvals.state": approvalState,
   "approvals.change": changeApproval,
@@ -55,12 +59,16 @@ chrome.runtime.onMessage.addListener(({ method, params }: Command, _sender, resp
   if (work) void outcomeOf(work).then(respond);
   return work !== undefined;
 });
-chrome.runtime.onConnect.addListener((port) => relay(port, null));
-chrome.runtime.onUserScriptConnect.addListener((port) => {
+
+function answer(port: chrome.runtime.Port, find: typeof scriptWith): void {
   const [service, secret = ""] = port.name.split(" ");
-  if (service === "gm") serve(port, secret, GM_METHODS);
+  if (service === "gm") serve(port, secret, find, GM_METHODS);
   else relay(port, secret);
-});
+}
+
+// The offscreen document connects in a sandbox's name by adding its secret.
+chrome.runtime.onConnect.addListener((port) => (port.name === "agent" ? relay(port, null) : answer(port, guestWith)));
+chrome.runtime.onUserScriptConnect.addListener((port) => answer(port, scriptWith));
 chrome.webRequest.onBeforeRedirect.addListener(
   redirectSeen,
   { urls: ["<all_urls>"], types: ["xmlhttprequest"], tabId: chrome.tabs.TAB_ID_NONE },

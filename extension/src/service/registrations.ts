@@ -106,13 +106,18 @@ export function register({ entry, program: given }: { entry: Entry; program?: Pr
   });
 }
 
+/** Erases the values and approvals of a script or a skill. */
+export async function forget(id: string): Promise<void> {
+  await strike(id);
+  forgetValues(id);
+}
+
 export function unregister(id: string): Promise<void> {
   return inTurn(async () => {
     if (!(await restoreOnce())) throw new Error(SWITCH_IS_OFF);
     await withdraw(id);
     await chrome.userScripts.resetWorldConfiguration(id);
-    await strike(id);
-    forgetValues(id);
+    await forget(id);
     await showWaitingUpdates();
   });
 }

@@ -24,14 +24,13 @@ function redirected(outgoing: Outgoing, status: number, url: string): Outgoing {
   return next;
 }
 
-async function check({ url: address, method }: Outgoing, { script, session }: Call): Promise<void> {
-  const url = new URL(address);
+async function check(outgoing: Outgoing, { script, session }: Call): Promise<void> {
+  const url = new URL(outgoing.url);
   if (url.protocol === "data:") return;
   if (!/^https?:$/.test(url.protocol)) throw new Error("Only http, https and data addresses can be requested.");
-  if (await mayConnect(script, new URL(session.sender.url ?? ""), method, url)) return;
-  throw new Error(
-    `The request to ${url.hostname} was not allowed. The script can name it: // @connect ${url.hostname}`,
-  );
+  if (await mayConnect(script, new URL(session.sender.url ?? ""), outgoing)) return;
+  const advice = script.isSkill ? "" : ` The script can name it: // @connect ${url.hostname}`;
+  throw new Error(`The request to ${url.hostname} was not allowed.${advice}`);
 }
 
 async function follow(first: Outgoing, call: Call, signal: AbortSignal): Promise<void> {

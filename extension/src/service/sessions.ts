@@ -2,7 +2,8 @@
 
 import type { MenuCommand, Request, Response } from "../../../js_shim/src/gm/protocol";
 import { addressOf } from "../messages";
-import { catalog, type Entry } from "./catalog";
+import { catalog } from "./catalog";
+import type { Holder } from "./guests";
 
 export interface Session {
   /** Holds its script's id and its document's, so that it cannot be another's. */
@@ -16,7 +17,7 @@ export interface Session {
 }
 
 export interface Call {
-  script: Entry;
+  script: Holder;
   session: Session;
   progress(progress: unknown): void;
 }
@@ -42,8 +43,11 @@ export async function ringTabs(): Promise<void> {
   }
 }
 
-function authorise(scripts: Map<string, Entry>, secret: string, url: string, method: string): Entry {
-  const script = [...scripts.values()].find((entry) => entry.secret === secret);
+export async function scriptWith(secret: string): Promise<Holder | undefined> {
+  return [...(await catalog).values()].find((entry) => entry.secret === secret);
+}
+
+function authorise(script: Holder | undefined, url: string, method: string): Holder {
   if (!script?.enabled) throw new Error("This script has been switched off or removed.");
   if (!script.sites.some((site) => new RegExp(site, "i").test(url)))
     throw new Error("The script does not run on this site.");
@@ -51,7 +55,7 @@ function authorise(scripts: Map<string, Entry>, secret: string, url: string, met
   return script;
 }
 
-export function serve(port: chrome.runtime.Port, secret: string, methods: Methods): void {
+export function serve(port: chrome.runtime.Port, secret: string, find: typeof scriptWith, methods: Methods): void {
   const [sender, closing] = [port.sender ?? {}, new AbortController()];
   const send = (response: Response): void =>
     void (closing.signal.aborted || port.postMessage(JSON.stringify(response)));
@@ -69,7 +73,7 @@ export function serve(port: chrome.runtime.Port, secret: string, methods: Method
   port.onMessage.addListener(async (frame: string) => {
     const { id, key, method, params }: Request = JSON.parse(frame);
     try {
-      const script = authorise(await catalog, secret, addressOf(sender), method);
+      const script = authorise(await find(secret), addressOf(sender), method);
       session ??= open(script.id, key);
       if (!REPEATABLE.test(method)) send({ id, started: true });
       const progress = (step: unknown): void => send({ id, progress: step });

@@ -56,7 +56,8 @@ function Ask(question: Question): JSX.Element {
     <main>
       <h1>{question.title}</h1>
       <p>
-        From the script <strong dir="auto">{question.script}</strong>, on {question.page}
+        From <strong dir="auto">{question.script}</strong>
+        {question.page && `, on ${question.page}`}
       </p>
       {question.choices ? <Approval {...question} /> : <Inquiry {...question} />}
     </main>

@@ -10,6 +10,7 @@ import { callBack, Session } from "./session";
 import { Values } from "./values";
 
 type Functions = Record<string, (...values: never[]) => unknown>;
+type Granted = Pick<Config, "name" | "runAt" | "grants" | "methods" | "info" | "resources" | "values">;
 
 export interface Gm {
   scope: Record<string, unknown>;
@@ -33,7 +34,7 @@ function elements(bridge: Bridge): Functions {
   };
 }
 
-function resources({ resources }: Config): Functions {
+function resources({ resources }: Granted): Functions {
   const named = new Map(Object.entries(resources));
   return {
     getResourceText(name: string) {
@@ -47,7 +48,7 @@ function resources({ resources }: Config): Functions {
   };
 }
 
-export function createGm(config: Config, bridge: Bridge, track: Track): Gm {
+export function createGm(config: Granted, bridge: Bridge, track: Track): Gm {
   const session = new Session(bridge, track);
   const values = new Values(session, config.values);
   const { methods, runAt } = config;

@@ -1,9 +1,14 @@
 """From a call to the conversation that it names, if its caller may have it."""
 
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
+
 from msgspec import Struct
 
 from margay_runtime.api.peer import Call, Peer
 from margay_runtime.builtin.authority import Authority
+from margay_runtime.caller import Caller
 from margay_runtime.conversations.conversation import Conversation, Mirror, gone
 from margay_runtime.conversations.shelf import Shelf
 from margay_runtime.errors import MargayError
@@ -12,6 +17,8 @@ from margay_runtime.platform import Platform
 from margay_runtime.scripts.grants import CONVERSATION
 from margay_runtime.scripts.registry import Registry
 from margay_runtime.scripts.script import Script
+from margay_runtime.skills.guests import Guest
+from margay_runtime.storage.desk import Desk
 from margay_runtime.storage.layout import OWNERS, digest
 
 
@@ -36,7 +43,8 @@ class _Reference(Struct):
 
 
 class Access:
-    def __init__(self, platform: Platform, registry: Registry) -> None:
+    def __init__(self, platform: Platform, registry: Registry, guests: Mapping[str, Guest]) -> None:
+        self.guests = guests
         self._disk = platform.disk
         self._browser = platform.browser
         self._registry = registry
@@ -63,16 +71,35 @@ class Access:
                 if conversation and await self.shelf_of(owner_of(script, row.site)).adopt(conversation):
                     await shelf.delete(conversation)
 
-    def script(self, call: Call, grant: str) -> Script:
+    def caller(self, call: Call, grant: str) -> Caller:
         """Checked on every call, as a script can be removed while its page is open."""
-        return self._registry.authorise(call.peer.sender.secret, grant, call.peer.sender.url)
+        sender = call.peer.sender
+        if guest := self.guests.get(sender.secret or ""):
+            if grant not in (caller := guest.caller()).grants:
+                raise MargayError("permission_denied", f'The skill\'s script needs "// @grant {grant}" in its header.')
+            return caller
+        script = self._registry.authorise(sender.secret, grant, sender.url)
+        reach, owner = script.reach, owner_of(script, sender.site)
+        return Caller(script.id, script.header.name, owner, reach.grants, reach.connects, reach.in_page)
 
     def shelf(self, call: Call, grant: str = CONVERSATION) -> Shelf:
-        """The caller's own conversations and files."""
-        return self.shelf_of(owner_of(self.script(call, grant), call.peer.sender.site))
+        """The caller's own conversations."""
+        return self.shelf_of(self.caller(call, grant).owner)
+
+    def desk(self, call: Call, grant: str) -> Desk:
+        """A skill's script works with the files of whoever called it."""
+        shelf = self.shelf(call, grant)
+        own = partial(shelf.read_attachment, call.peer.id)
+        if (guest := self.guests.get(call.peer.sender.secret or "")) is None:
+            return Desk(shelf.workspace, own)
+
+        async def find(attachment_id: str) -> bytes:
+            return await own(attachment_id) or await guest.desk.find(attachment_id)
+
+        return replace(guest.desk, find=find)
 
     def authority(self, call: Call, grant: str) -> Authority:
-        return Authority(self._browser, call.peer.sender, lambda: self.script(call, grant))
+        return Authority(self._browser, call.peer.sender, lambda: self.caller(call, grant))
 
     def mirror(self, call: Call, handle: str | None = None) -> Mirror:
         peer, shelf, name = call.peer, self.shelf(call), handle or new_id()

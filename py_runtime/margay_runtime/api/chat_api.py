@@ -19,6 +19,7 @@ from margay_runtime.conversations.options import (
     read_content,
     read_options,
 )
+from margay_runtime.conversations.outfit import Outfitter
 from margay_runtime.conversations.turn import Question, Turn
 from margay_runtime.errors import MargayError
 from margay_runtime.jsontext import JsonObject
@@ -33,6 +34,7 @@ class ScriptTurn(Turn):
 @dataclass(frozen=True, slots=True)
 class ChatApi:
     services: Services
+    outfitter: Outfitter
     access: Access
 
     async def chat(self, call: Call) -> JsonObject:
@@ -52,8 +54,8 @@ class ChatApi:
         offered = [*(bound.tools or ()), *(options.tools or ())]
         check_tool_count(len({tool.name for tool in offered}))
         tools = ScriptTools(conversation, self.services.renderer)
-        authority = self.access.authority(call, CONVERSATION)
-        question = Question(content, options, [tools.tool(tool) for tool in offered], authority, call.peer.id)
+        authority, desk = self.access.authority(call, CONVERSATION), self.access.desk(call, CONVERSATION)
+        question = Question(content, options, [tools.tool(tool) for tool in offered], authority, desk, self.outfitter)
         turn = ScriptTurn(self.services, conversation, self.access.shelf(call), question, Feed([]))
         turn.tools = tools
         background = conversation.log.settings.background and conversation.mirror is None

@@ -15,18 +15,20 @@ from margay_runtime.errors import invalid
 from margay_runtime.jsontext import JsonObject
 from margay_runtime.messages import Media, Settings, new_id, now_ms
 from margay_runtime.models import Models
+from margay_runtime.skills.library import Library
 
 
 @dataclass(frozen=True, slots=True)
 class ConversationApi:
     models: Models
+    skills: Library
     access: Access
 
     async def create(self, call: Call) -> JsonObject:
         shelf = self.access.shelf(call)
         options = read_options(call.params.get("options"), CreateOptions, call.warn)
-        if isinstance(options.skills, list) and options.skills and not options.ephemeral:
-            raise invalid(f'There is no skill "{options.skills[0]}": no skills are installed.')
+        for name in options.skills if isinstance(options.skills, list) and not options.ephemeral else ():
+            self.skills.get(name)
         if isinstance(options.builtin_tools, list):
             check_names(options.builtin_tools)
         given = given_settings(options)

@@ -52,7 +52,7 @@ class DomApi:
         await self.access.authority(call, DOM).own_call(Act(DOM, shown), tab_id, url)
 
     async def _tab_id(self, call: Call) -> tuple[int, _Options]:
-        self.access.script(call, DOM)
+        self.access.caller(call, DOM)
         options = read_options(call.params.get("options"), _Options, call.warn)
         return options.tab_id or call.peer.sender.tab_id or (await self.tabs.get(None)).tab_id, options
 
@@ -97,7 +97,7 @@ class DomApi:
             raise MargayError("runtime_error", "The tab went to another page during the screenshot.")
         if not options.save_to:
             return {"dataUrl": url}
-        return {"dataUrl": url} | await self.access.shelf(call, DOM).workspace.write(
+        return {"dataUrl": url} | await self.access.desk(call, DOM).workspace.write(
             options.save_to, formats.bytes_of(url)
         )
 
@@ -152,7 +152,7 @@ class DomApi:
     async def monitor(self, call: Call) -> JsonObject | None:
         step = call.argument("step", Literal["start", "peek", "stop"])
         document, _ = await self._document(call, debugs=True)
-        given = {"step": step, "name": f"{self.access.script(call, DOM).id} {call.peer.sender.site}"}
+        given = {"step": step, "name": f"{self.access.caller(call, DOM).id} {call.peer.sender.site}"}
         watch = given | {"tabId": document.tab_id}
         dialogs = await self.tabs.call("page.dialogs", watch)
         if step == "start":

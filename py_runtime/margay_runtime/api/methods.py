@@ -9,13 +9,20 @@ from margay_runtime.api.chat_api import ChatApi
 from margay_runtime.api.conversation_api import ConversationApi
 from margay_runtime.api.dom_api import DomApi
 from margay_runtime.api.manage_api import ManageApi
+from margay_runtime.api.manage_skills_api import ManageSkillsApi
+from margay_runtime.api.mcp_api import McpApi
 from margay_runtime.api.model_api import ModelApi
 from margay_runtime.api.peer import Method
 from margay_runtime.api.scripts_api import ScriptsApi
+from margay_runtime.api.skills_api import SkillsApi
 from margay_runtime.api.workspace_api import WorkspaceApi
+from margay_runtime.conversations.outfit import Outfitter
+from margay_runtime.mcp.servers import McpServers
 from margay_runtime.models import Models
 from margay_runtime.platform import Platform
 from margay_runtime.scripts.registry import Registry
+from margay_runtime.skills.library import Library
+from margay_runtime.skills.runner import Runner
 from margay_runtime.storage import layout
 from margay_runtime.tabs import Tabs
 
@@ -33,9 +40,13 @@ async def open_profile(platform: Platform) -> Methods:
     await layout.check_format(platform.disk)
     await models.load()
     await registry.load()
-    access = Access(platform, registry)
-    chat = ChatApi(Services(platform, models, Renderer(platform.browser)), access)
-    conversations = ConversationApi(models, access)
+    library, servers = Library(platform), McpServers(platform)
+    await servers.load()
+    await library.load()
+    skills = Runner(platform.browser, library)
+    access = Access(platform, registry, skills.guests)
+    chat = ChatApi(Services(platform, models, Renderer(platform.browser)), Outfitter(skills, servers), access)
+    conversations = ConversationApi(models, library, access)
     manage = ManageApi(platform.disk, models, registry, access)
     dom, files, known = DomApi(Tabs(platform.browser), access), WorkspaceApi(access), ModelApi(models, access)
     scripts = ScriptsApi(platform.http, registry)
@@ -71,6 +82,7 @@ async def open_profile(platform: Platform) -> Methods:
         "model.get": known.get,
         "model.getDefault": known.get_default,
         "model.getSummary": known.get_summary,
+        **SkillsApi(skills, access).methods(),
     }
     for_the_user: dict[str, Method] = {
         "presets.list": manage.list_presets,
@@ -92,5 +104,7 @@ async def open_profile(platform: Platform) -> Methods:
         "conversations.list": manage.list_conversations,
         "conversations.read": manage.read_conversation,
         "conversations.delete": manage.delete_conversation,
+        **ManageSkillsApi(platform.http, library).methods(),
+        **McpApi(servers).methods(),
     }
     return Methods(registry, access, for_scripts, for_the_user)

@@ -31,7 +31,7 @@ class ModelApi:
     access: Access
 
     def _models(self, call: Call) -> Models:
-        self.access.script(call, MODEL)
+        self.access.caller(call, MODEL)
         return self.models
 
     async def list_all(self, call: Call) -> list[JsonObject]:

@@ -59,6 +59,7 @@ class Peer:
         self.script_id = script_id  # None for the extension's own pages, which have the user's rights.
         self.link = Link()
         self.gone = False
+        self.censor: Callable[[Any], Any] | None = None  # For what it says to a model.
         self.on_gone: dict[object, Callable[[], None]] = {}
         self._methods = methods
         self._calls: dict[int, tuple[Call, asyncio.Future[object]]] = {}
@@ -84,6 +85,12 @@ class Peer:
                 raise
             self._fail(int(start[1]), invalid(f"{error}."))
             return
+        if (
+            self.censor
+            and isinstance(message, dict)
+            and str(message.get("method", "conversation.")).startswith("conversation.")
+        ):
+            message, blobs = self.censor(message), self.censor(blobs)
         match message:
             case {"id": int(call_id), "method": str(method), "params": dict(params)} if call_id not in self._calls:
                 self._start(Call(self, call_id, method, params, blobs))

@@ -90,13 +90,17 @@ class Server:
         if isinstance(methods := self._methods, MargayError):
             raise MargayError(methods.code, methods.message)
         _, ack, _, former_peer = split_frame(frame)
-        sender = port.sender
-        script_id = None if sender.secret is None else methods.registry.identify(sender.secret).id
-        if script_id is None and sender.origin != self._platform.browser.origin:
+        sender, is_ours = port.sender, port.sender.origin == self._platform.browser.origin
+        if guest := methods.access.guests.get(sender.secret or "") if is_ours else None:
+            sender, script_id = guest.sender, sender.secret
+        else:
+            script_id = None if sender.secret is None else methods.registry.identify(sender.secret).id
+        if script_id is None and not is_ours:
             raise MargayError("permission_denied", "Only Margay's own pages may manage it.")
         peer = self._peers.get(former_peer)
         if peer is None or (peer.script_id, peer.sender.document_id) != (script_id, sender.document_id):
             peer, ack = Peer(sender, script_id, methods.for_scripts if script_id else methods.for_the_user), 0
+            peer.censor = guest and guest.censor
             self._peers[peer.id] = peer
         for other in [name for name, known in self._ports.items() if known.peer is peer]:
             del self._ports[other]

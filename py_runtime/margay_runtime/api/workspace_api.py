@@ -17,7 +17,7 @@ class WorkspaceApi:
     access: Access
 
     def _workspace(self, call: Call) -> Workspace:
-        return self.access.shelf(call, OPFS).workspace
+        return self.access.desk(call, OPFS).workspace
 
     async def write(self, call: Call) -> JsonObject:
         data = call.blobs[0] if call.blobs else formats.bytes_of(call.argument("content", str))
@@ -42,7 +42,7 @@ class WorkspaceApi:
 
     async def read_attachment(self, call: Call) -> JsonObject:
         name: str = call.argument("id", str)
-        if not (data := await self.access.shelf(call, OPFS).read_attachment(call.peer.id, name)):
+        if not (data := await self.access.desk(call, OPFS).attachment(name)):
             raise invalid(f'There is no attachment "{name[:80]}".')
         call.reply_blobs.append(data)
         return {"id": name, "size": len(data), "mimeType": formats.type_of_file(name, data)}

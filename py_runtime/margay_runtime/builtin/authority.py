@@ -9,12 +9,12 @@ from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urlsplit
 
+from margay_runtime.caller import Caller
 from margay_runtime.errors import MargayError
 from margay_runtime.jsontext import JsonObject
 from margay_runtime.messages import new_id
 from margay_runtime.platform import Browser
 from margay_runtime.scripts.grants import DOM
-from margay_runtime.scripts.script import Script
 from margay_runtime.sender import Sender
 from margay_runtime.tabs import Document, Tabs, origin_of
 
@@ -37,7 +37,7 @@ class Act:
 class Authority:
     browser: Browser
     sender: Sender
-    script: Callable[[], Script]  # Raises once the script is removed or switched off.
+    caller: Callable[[], Caller]  # Raises once the script is removed or switched off.
     on_wait: Callable[[JsonObject], None] = lambda _: None
     _asking: asyncio.Lock = field(default_factory=asyncio.Lock)
 
@@ -46,13 +46,13 @@ class Authority:
 
     async def fetch(self, act: Act, url: str) -> None:
         host = urlsplit(url).hostname or ""
-        named = any(host == known or host.endswith(f".{known}") for known in self.script().reach.connects)
+        named = any(host == known or host.endswith(f".{known}") for known in self.caller().connects)
         if not (self._is_home(url) or named):
             await self._ask(act, url)
 
     async def touch_tab(self, act: Act, url: str) -> None:
         """To read, script, open, close or show a tab at this address."""
-        if not (DOM in self.script().reach.grants and self._is_home(url)):
+        if not (DOM in self.caller().grants and self._is_home(url)):
             await self._ask(act, url)
 
     async def tab(self, act: Act, tab_id: int) -> str:
@@ -64,11 +64,8 @@ class Authority:
         return url
 
     async def list_tabs(self, act: Act) -> None:
-        if DOM not in self.script().reach.grants:
+        if DOM not in self.caller().grants:
             await self._ask(act, None)
-
-    async def search(self, act: Act) -> None:
-        await self._ask(act, None)
 
     async def document(self, act: Act, tab_id: int | None, *, only_reads: bool) -> Document:
         """The turn's own frame, or another tab's top one."""
@@ -82,33 +79,55 @@ class Authority:
         return document
 
     async def own_call(self, act: Act, tab_id: int | None, url: str) -> None:
-        """The script's own use of `CAT.agent.dom`. In the page's world, that may be the site speaking."""
-        if self.script().reach.in_page and not (tab_id == self.sender.tab_id and self._is_home(url)):
-            await self._ask(act, None, by_model=False)
+        """The script's own use of `CAT.agent.dom`."""
+        if not (tab_id == self.sender.tab_id and self._is_home(url)):
+            await self.perhaps_the_site(act, "see and control your other tabs and frames")
 
-    async def _ask(self, act: Act, url: str | None, *, by_model: bool = True) -> None:
+    async def perhaps_the_site(self, act: Act, deed: str) -> None:
+        """For what a script may do unasked, but a site that speaks in its name may not."""
+        if self.caller().in_page:
+            await self._ask(act, None, deed)
+
+    async def other(self, act: Act) -> None:
+        """For what has no host: a search, or a tool of an MCP server."""
+        await self._ask(act, None)
+
+    async def confirm(self, act: Act, title: str) -> None:
+        """For what the user must allow each time."""
+        state = await self.browser.call("approvals.state", self.caller().id)
+        if not {_ANY, act.tool} & set(state["allowed"]):
+            fields = {"title": title, "detail": act.shown, "choices": [["no", "No"], ["once", "Yes"]]}
+            if state["unattended"] or await self.question(fields, _APPROVAL_SECONDS) != "once":
+                raise MargayError("permission_denied", f"The user said no to this: {title}")
+        self.caller()
+
+    async def _ask(self, act: Act, url: str | None, sites_deed: str = "") -> None:
         host = urlsplit(url).netloc.rpartition("@")[2] if url else None
         async with self._asking:  # One window at a time, and its "always" may settle the next.
-            script = self.script()
+            caller = self.caller()
             # What the user allowed one site through such a script is not for the others.
-            site = self.sender.site if script.reach.in_page else None
-            state = await self.browser.call("approvals.state", script.id)
+            site = self.sender.site if caller.in_page else None
+            state = await self.browser.call("approvals.state", caller.id)
             wanted = [{"action": act.tool, "host": place, "site": site} for place in (host, _ANY)]
             names = {_ANY, act.tool, *(f"{p}{h}" for p in ("", f"{act.tool}:") for h in _spellings(url))}
             if any(approval in wanted for approval in state["standing"]) or names & set(state["allowed"]):
                 return
-            answer = None if state["unattended"] else await self._put(act, script, host, by_model=by_model)
+            answer = None if state["unattended"] else await self._put(act, host, sites_deed)
             if answer in ("always", "anywhere"):
                 approval = wanted[answer == "anywhere"]
-                await self.browser.call("approvals.change", {"id": script.id, "approval": approval, "allowed": True})
+                await self.browser.call("approvals.change", {"id": caller.id, "approval": approval, "allowed": True})
         if answer not in ("once", "always", "anywhere"):
             where = " there" if host else ""  # Not its name, which for another tab the caller may not know.
             raise MargayError("permission_denied", f"The user did not allow {act.tool}{where}.")
-        self.script()
+        self.caller()
 
-    async def _put(self, act: Act, script: Script, host: str | None, *, by_model: bool) -> Any:
+    async def _put(self, act: Act, host: str | None, sites_deed: str) -> Any:
         self.on_wait({"type": "approval", "tool": act.tool})
-        if by_model:
+        if sites_deed:
+            title = f"Let {self.sender.site} {sites_deed}?"
+            remark = "This script runs in the page's own world, so it may be the site that is asking."
+            choices = [["no", "No"], ["always", "Always for this site"]]
+        else:
             title = f"Let the model use {act.tool}{f' on {host}' if host else ''}?"
             remark = "Text on a page can steer a model, so check that this is what you asked for."
             always = (
@@ -117,18 +136,15 @@ class Authority:
                 else [["always", "Always"]]
             )
             choices = [["no", "No"], ["once", "Once"], *always]
-        else:
-            title = f"Let {self.sender.site} see and control your other tabs and frames?"
-            remark = "This script runs in the page's own world, so it may be the site that is asking."
-            choices = [["no", "No"], ["always", "Always for this site"]]
         question = {"title": title, "remark": remark, "detail": act.shown, "choices": choices}
-        shared = None if by_model else f"{script.id} {self.sender.site}"  # A site's many calls get one window.
-        return await self.question(script, question, _APPROVAL_SECONDS, shared)
+        # A site's many calls get one window.
+        shared = f"{self.caller().id} {self.sender.site} {act.tool}" if sites_deed else None
+        return await self.question(question, _APPROVAL_SECONDS, shared)
 
-    async def question(self, script: Script, fields: JsonObject, seconds: float, key: str | None = None) -> Any:
+    async def question(self, fields: JsonObject, seconds: float, key: str | None = None) -> Any:
         """Shows a window of the extension. None if it is closed or left unanswered."""
         key = key or new_id()
-        question = fields | {"script": script.header.name, "page": self.sender.site}
+        question = fields | {"script": self.caller().name, "page": self.sender.site}
         try:
             return await self.browser.call("questions.ask", {"key": key, "question": question, "ms": seconds * 1000})
         except asyncio.CancelledError:

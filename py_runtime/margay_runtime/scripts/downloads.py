@@ -17,7 +17,9 @@ _PATIENCE_SECONDS = 60
 _HASH = re.compile(r"\b(md5|sha-?(?:1|224|256|384|512))[=-]([\w+/=-]+)", re.IGNORECASE)
 
 
-async def download(http: Http, url: str, *, with_cookies: bool = False) -> tuple[bytes, str]:
+async def download(
+    http: Http, url: str, *, with_cookies: bool = False, limit: int = limits.SCRIPT_BYTES
+) -> tuple[bytes, str]:
     """The content and its MIME type. Any hash in the address's fragment is checked."""
     shown = url[:200]
     if not re.match("https?://|data:", url, re.IGNORECASE):
@@ -30,11 +32,11 @@ async def download(http: Http, url: str, *, with_cookies: bool = False) -> tuple
             ) as response:
                 if response.status != 200:
                     raise NetworkError(f"HTTP {response.status}")
-                data = await read_body(response, limits.SCRIPT_BYTES + 1)
+                data = await read_body(response, limit + 1)
     except (NetworkError, TimeoutError) as error:
         raise MargayError("api_error", f"Could not download {shown} ({str(error) or 'it took too long'}).") from None
-    if len(data) > limits.SCRIPT_BYTES:
-        raise limits.too_large(shown, limits.SCRIPT_BYTES)
+    if len(data) > limit:
+        raise limits.too_large(shown, limit)
     for algorithm, expected in _HASH.findall(unquote(fragment)):
         found = hashlib.new(algorithm.lower().replace("-", ""), data).digest()
         in_base64 = (encode(found).decode().rstrip("=") for encode in (base64.b64encode, base64.urlsafe_b64encode))

@@ -6,6 +6,7 @@ CONVERSATION = "CAT.agent.conversation"
 DOM = "CAT.agent.dom"
 OPFS = "CAT.agent.opfs"
 MODEL = "CAT.agent.model"
+SKILLS = "CAT.agent.skills"
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,6 +24,7 @@ GRANTS = {
     DOM: Grant("Read and control all of your tabs, and let the model do so on the site where it runs"),
     OPFS: Grant("Keep files of its own"),
     MODEL: Grant("See which AI models you have, but not their keys"),
+    SKILLS: Grant("Run your skills, with all that they may do, and install skills of its own"),
     "GM_getValue": _READ,
     "GM_listValues": _READ,
     "GM_addValueChangeListener": _READ,

@@ -53,6 +53,14 @@ def source_of(data: bytes, name: str) -> str:
         raise invalid(f"{name} is not UTF-8 text. Save it as UTF-8.") from None
 
 
+def header_in(block: str, closing: str = "") -> Header:
+    keys: dict[str, list[str]] = {}
+    for line in _LINE_BREAK.split(block):
+        if entry := _ENTRY.match(line):
+            keys.setdefault(entry[1], []).append(entry[2].strip())
+    return Header(keys, (block + closing).strip())
+
+
 def parse_header(source: str) -> Header:
     if len(source.encode()) > limits.SCRIPT_BYTES:
         raise limits.too_large("The script", limits.SCRIPT_BYTES)
@@ -60,11 +68,7 @@ def parse_header(source: str) -> Header:
         raise invalid(f"This is not a userscript: {_what_it_is(source)}")
     if (closing := _CLOSING.search(source, opening.end())) is None:
         raise invalid('The script\'s header never ends. Close it with the line "// ==/UserScript==".')
-    keys: dict[str, list[str]] = {}
-    for line in _LINE_BREAK.split(source[opening.end() : closing.start()]):
-        if entry := _ENTRY.match(line):
-            keys.setdefault(entry[1], []).append(entry[2].strip())
-    header = Header(keys, source[opening.start() : closing.end()].strip())
+    header = header_in(source[opening.start() : closing.start()], closing[0])
     if not header.name:
         raise invalid('The script has no name. Add a line like "// @name My script" to its header.')
     return header

@@ -3,7 +3,6 @@
 import asyncio
 import os
 from collections.abc import Awaitable, Callable
-from hashlib import sha256
 
 import msgspec
 from msgspec.structs import replace
@@ -17,10 +16,6 @@ from margay_runtime.scripts.header import parse_header
 from margay_runtime.scripts.registration import entry_of, program_of
 from margay_runtime.scripts.script import Asset, Script, Waiting
 from margay_runtime.storage import layout
-
-
-def _file_of(data: bytes) -> str:
-    return sha256(data).hexdigest()[:32]
 
 
 def _new_secret() -> str:
@@ -71,7 +66,7 @@ class Registry:
         script_id = layout.digest(jsontext.dumps(header.identity))
         if self.find(script_id):  # An update may have renamed its holder.
             script_id = layout.digest(new_id())
-        script = Script(script_id, _new_secret(), header, _file_of(source.encode()), now_ms())
+        script = Script(script_id, _new_secret(), header, layout.digest_of(source.encode()), now_ms())
         script = replace(script, mentions_unsafe_window="unsafeWindow" in source, origin=origin)
         in_page = script.reach.in_page
         if old is None:
@@ -104,7 +99,7 @@ class Registry:
                 assets[url], files[url] = cached[url], data
             else:
                 files[url], mime_type = await download(self._platform.http, url)
-                assets[url] = Asset(_file_of(files[url]), mime_type)
+                assets[url] = Asset(layout.digest_of(files[url]), mime_type)
             if sum(map(len, files.values())) > limits.SCRIPT_ASSET_BYTES:
                 raise limits.too_large("What the script requires", limits.SCRIPT_ASSET_BYTES)
         return assets, files
@@ -113,8 +108,8 @@ class Registry:
         return await self._platform.disk.read(f"{layout.SOURCES}/{file}")
 
     async def _keep(self, data: bytes) -> str:
-        await self._platform.disk.replace(f"{layout.SOURCES}/{_file_of(data)}", data)
-        return _file_of(data)
+        await self._platform.disk.replace(f"{layout.SOURCES}/{layout.digest_of(data)}", data)
+        return layout.digest_of(data)
 
     async def switch(self, script_id: str, *, enabled: bool) -> None:
         async with self._changing:

@@ -16,13 +16,19 @@ FORMAT = "format.json"
 MODELS = "models.json"
 SCRIPTS = "scripts.json"
 SEARCH = "search.json"
+SKILLS = "skills.json"
+SKILL_FILES = "skills"
 SOURCES = "sources"
 WEIGHTS = "weights"
 OWNERS = "owners"
 
 
+def digest_of(data: bytes) -> str:
+    return sha256(data).hexdigest()[:32]
+
+
 def digest(text: str) -> str:
-    return sha256(text.encode()).hexdigest()[:32]
+    return digest_of(text.encode())
 
 
 @dataclass(frozen=True, slots=True)

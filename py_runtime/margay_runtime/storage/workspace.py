@@ -1,6 +1,7 @@
 """An owner's files. A path is only ever a key: a list maps it to a file whose name is a hash."""
 
 import asyncio
+from collections import Counter
 from collections.abc import Collection, Mapping
 
 import msgspec
@@ -27,6 +28,7 @@ class Workspace:
         self._disk = disk
         self._folder = home.workspace
         self._changing = asyncio.Lock()
+        self.writes: Counter[str] = Counter()  # By path, since Python started. It tells whether a copy is stale.
 
     async def sizes(self) -> dict[str, int]:
         """Every file, by path."""
@@ -54,6 +56,7 @@ class Workspace:
             _check(sizes, files)
             for path, data in files.items():
                 await self._disk.replace(self._file(path), data)
+                self.writes[path] += 1
             await self._list(sizes)
             for path in gone & before.keys():
                 await self._disk.remove(self._file(path))

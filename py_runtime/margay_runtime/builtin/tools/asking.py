@@ -9,5 +9,5 @@ async def ask_user(bench: Bench, question: str, options: list[str] | None = None
     """Ask the user a question and wait for the answer. options are choices; multiple allows several."""
     bench.may.on_wait({"type": "question", "question": question})
     fields = {"title": "The model has a question", "detail": question, "options": options or [], "multiple": multiple}
-    answer = await bench.may.question(bench.may.script(), fields, _SECONDS)
+    answer = await bench.may.question(fields, _SECONDS)
     return {"answer": None, "reason": "timeout"} if answer is None else {"answer": answer}

@@ -12,7 +12,7 @@ from margay_runtime.jsontext import JsonObject
 @builtin()
 async def opfs_write(bench: Bench, path: str, content: str) -> JsonObject:
     """Write text, or a base64 data URL's bytes, to a file in your lasting workspace."""
-    return await bench.workspace.write(path, formats.bytes_of(content))
+    return await bench.desk.workspace.write(path, formats.bytes_of(content))
 
 
 @builtin(read_only=True)
@@ -20,7 +20,7 @@ async def opfs_read(
     bench: Bench, path: str, mode: Literal["text", "blob", "auto"] = "auto", offset: int = 1, limit: int = 2000
 ) -> Outcome:
     """Read a workspace file: text by lines (offset 1 is the first), or an image, audio or PDF as an attachment."""
-    data, speaker = await bench.workspace.read(path), bench.speaker
+    data, speaker = await bench.desk.workspace.read(path), bench.speaker
     mime_type = formats.type_of_file(path, data)
     if mode == "blob" or (mode == "auto" and (formats.kind_of(mime_type) != "file" or mime_type == formats.PDF)):
         renderer = speaker.services.renderer
@@ -38,11 +38,11 @@ async def opfs_read(
 @builtin(read_only=True)
 async def opfs_list(bench: Bench, path: str = "") -> list[JsonObject]:
     """List a workspace folder."""
-    return await bench.workspace.entries(path)
+    return await bench.desk.workspace.entries(path)
 
 
 @builtin()
 async def opfs_delete(bench: Bench, path: str) -> str:
     """Delete a workspace file or folder."""
-    await bench.workspace.delete(path)
+    await bench.desk.workspace.delete(path)
     return "Deleted."

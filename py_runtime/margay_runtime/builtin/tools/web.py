@@ -4,16 +4,15 @@ import re
 
 from margay_runtime import limits
 from margay_runtime.builtin.bench import Bench, builtin
-from margay_runtime.builtin.sandbox import run_python
 from margay_runtime.builtin.search import search
 from margay_runtime.errors import MargayError, invalid
 from margay_runtime.jsontext import JsonObject
+from margay_runtime.sandbox.cell import Cell
+from margay_runtime.sandbox.python import run_python
 
 _MOST_REDIRECTS = 10
 _SECONDS = 30
 _READ_PDF = """
-import sys
-sys.path.append("/packages.zip")
 import pypdf
 with open("text", "w", encoding="utf-8", errors="replace") as text:
     for page in pypdf.PdfReader("download.pdf").pages:
@@ -39,7 +38,8 @@ async def _download(bench: Bench, url: str) -> tuple[str, JsonObject]:
 
 async def _pdf_text(bench: Bench, data: bytes) -> str:
     """In the sandbox, since a small PDF can take minutes to read."""
-    ran = await run_python(bench.may.browser, _READ_PDF, {"download.pdf": data}, with_packages=True)
+    async with Cell(bench.may.browser) as cell:
+        ran = await run_python(cell, {"code": _READ_PDF, "files": {"download.pdf": data}}, archives=["packages.zip"])
     if ran.error:
         raise invalid("The download cannot be read as a PDF; it may be damaged or encrypted.")
     return (ran.files.get("text") or b"").decode(errors="replace").strip()
@@ -68,5 +68,5 @@ async def web_fetch(bench: Bench, url: str, prompt: str | None = None, max_lengt
 @builtin(read_only=True)
 async def web_search(bench: Bench, query: str, max_results: int = 5) -> list[dict[str, str]]:
     """Search the web. Gives up to 10 results, each with title, url and snippet."""
-    await bench.may.search(bench.act)
+    await bench.may.other(bench.act)
     return await search(bench.speaker.services.platform, query, max(1, min(max_results, 10)))

@@ -1,0 +1,25 @@
+// The shim's way out of the sandbox: through the offscreen document, which adds the cell's secret.
+
+import type { Bridge } from "../../../js_shim/src/bridge";
+import type { FromSandbox } from "./protocol";
+
+export function bridgeOver(host: MessagePort): Bridge {
+  return {
+    dial: (service) => (onFrame, onClose) => {
+      const { port1, port2 } = new MessageChannel();
+      host.postMessage({ dial: service } satisfies FromSandbox, [port2]);
+      port1.onmessage = ({ data }) => (data === null ? onClose() : onFrame(data));
+      return {
+        send: (frame) => port1.postMessage(frame),
+        close() {
+          port1.postMessage(null);
+          port1.close();
+        },
+      };
+    },
+    onRing() {},
+    addElement() {
+      throw new Error("A skill's script has no page.");
+    },
+  };
+}

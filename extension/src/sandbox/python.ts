@@ -1,0 +1,37 @@
+// Starts the sandbox's own Pyodide from the files that it was handed.
+
+import type { loadPyodide } from "pyodide";
+import type { Assets, PythonJob } from "./protocol";
+
+const BASE = "https://sandbox.invalid/";
+
+/** Gives `margay_sandbox.run`. */
+export async function startPython(
+  { archives = [], withDistribution }: PythonJob,
+  assets: Assets,
+  fetchOutside: typeof fetch,
+): Promise<(task: string) => Promise<string>> {
+  const asset = (path: string): Blob => assets[path] ?? new Blob();
+  const load = async <T>(path: string): Promise<T> =>
+    import(`data:text/javascript;base64,${(await asset(path).bytes()).toBase64()}`);
+  globalThis.fetch = async (url, init) =>
+    String(url).startsWith(BASE) ? new Response(asset(String(url).slice(BASE.length))) : fetchOutside(url, init);
+  const [loader, engine, lock] = await Promise.all([
+    load<{ loadPyodide: typeof loadPyodide; version: string }>("pyodide/pyodide.mjs"),
+    load<{ default: never }>("pyodide/pyodide.asm.mjs"),
+    new Response(asset("pyodide/pyodide-lock.json")).json(),
+  ]);
+  const pyodide = await loader.loadPyodide({
+    indexURL: `${BASE}pyodide/`,
+    createPyodideModule: engine.default,
+    lockFileContents: withDistribution ? lock : { ...lock, packages: {} },
+    packageBaseUrl: `https://cdn.jsdelivr.net/pyodide/v${loader.version}/full/`,
+  });
+  const paths = ["sandbox.zip", ...archives];
+  for (const path of paths) pyodide.FS.writeFile(`/${path}`, await asset(path).bytes(), { canOwn: true });
+  pyodide.runPython(`
+import sys
+sys.dont_write_bytecode = True
+sys.path += ${JSON.stringify(paths.map((path) => `/${path}`))}`);
+  return pyodide.pyimport("margay_sandbox").run;
+}

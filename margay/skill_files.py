@@ -1,0 +1,38 @@
+"""A skill on this computer, as one file that the browser can be handed."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from zipfile import ZIP_DEFLATED, ZipFile
+
+from margay.errors import MargayError
+
+_LARGEST = 50 << 20
+
+
+def _files_in(folder: Path) -> Iterator[Path]:
+    """Without a repository's or an environment's files, which could be too many even to send."""
+    for place, folders, names in os.walk(folder):
+        folders[:] = [name for name in folders if not name.startswith(".") and name not in ("node_modules", "venv")]
+        yield from filter(Path.is_file, (Path(place, name) for name in names))
+
+
+@contextmanager
+def as_one_file(path: Path) -> Iterator[Path]:
+    if path.name.lower() in ("skill.md", "skill.cat.md") and path.is_file():
+        path = path.parent
+    if not path.exists():
+        raise MargayError(f"There is no skill at {path}. Name its folder, zip or address.", "invalid_request")
+    files = list(_files_in(path)) if path.is_dir() else [path]
+    if sum(file.stat().st_size for file in files) > _LARGEST:
+        raise MargayError("The skill is over the limit of 50 MB.", "invalid_request")
+    if not path.is_dir():
+        yield path
+        return
+    with TemporaryDirectory() as scratch:
+        with ZipFile(archive := Path(scratch, "skill.zip"), "w", ZIP_DEFLATED, strict_timestamps=False) as packed:
+            for file in files:
+                packed.write(file, file.relative_to(path))
+        yield archive

@@ -1,0 +1,51 @@
+"""Files that come back from a tool."""
+
+from collections.abc import Sequence
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from margay_runtime import limits
+from margay_runtime.agent import formats, tokens
+from margay_runtime.agent.media import Files, Renderer, mention
+from margay_runtime.agent.tools import Outcome
+from margay_runtime.errors import invalid
+from margay_runtime.messages import Media
+
+File = tuple[bytes, str, str]  # Content, declared MIME type, name.
+
+
+class Attached(Struct, rename="camel"):
+    """One of: the position of a blob that came along, a stored attachment, or a data URL or base64."""
+
+    blob: int | None = None
+    attachment_id: str | None = None
+    data: str | None = None
+    mime_type: str | None = None
+    name: str | None = None
+
+    async def file(self, stored: Files, blobs: Sequence[bytes] = ()) -> File:
+        own_type = ""
+        if self.blob is not None and 0 <= self.blob < len(blobs):
+            data = blobs[self.blob]
+        elif self.data is not None:
+            data, own_type = formats.decode_inline(self.data)
+        elif not (data := await stored.read(self.attachment_id or "")):
+            raise invalid("An attachment must be a Blob, a block from upload(), or an object with `data`.")
+        return data, self.mime_type or own_type, self.name or ""
+
+
+def check_size(text: str) -> str:
+    if len(text.encode()) > limits.MESSAGE_BYTES:
+        raise limits.too_large("The tool's result", limits.MESSAGE_BYTES)
+    return text
+
+
+async def outcome_of(text: str, files: Sequence[File], stored: Files, renderer: Renderer) -> Outcome:
+    check_size(text)
+    attachments: list[Media] = []
+    for data, declared, name in files:
+        media = await renderer.describe(await stored.add(data, formats.true_type(data, declared)), data, declared, name)
+        is_text = media.kind == "file"
+        attachments.append(replace(media, tokens=tokens.of_text(data.decode(errors="ignore"))) if is_text else media)
+    return Outcome(text or " ".join(map(mention, attachments)), attachments)

@@ -1,0 +1,91 @@
+"""Python in a cell, in a folder that mirrors a desk."""
+
+from typing import Any
+
+from msgspec import Struct
+
+from margay_runtime import jsontext, limits
+from margay_runtime.errors import MargayError, invalid
+from margay_runtime.jsontext import JsonObject
+from margay_runtime.sandbox.cell import SECONDS, Cell
+from margay_runtime.storage.desk import Desk
+from margay_runtime.storage.workspace import clean_path
+
+_NAMED_FILES = 20
+
+Stamp = int | str  # A workspace file's count of writes, or an attachment's id.
+
+
+class Ran(Struct):
+    """From the sandbox, so whatever the code made of it."""
+
+    output: str = ""
+    error: str = ""
+    result: Any = None
+    broken: bool = False  # The interpreter itself failed.
+    files: dict[str, bytes | None] = {}  # Those that changed; None for a deleted one.
+
+
+async def run_python(cell: Cell, task: JsonObject, seconds: float = SECONDS, **setup: object) -> Ran:
+    """`task` goes to `margay_sandbox.run`; `setup` adds to the job."""
+    return jsontext.checked(await cell.run({"language": "python", "task": task, **setup}, seconds), Ran, "result")
+
+
+class Folder:
+    """Knows what its cell holds, so that a later run is sent only what has changed."""
+
+    def __init__(self, cell: Cell) -> None:
+        self.cell = cell
+        self._held: dict[str, Stamp | None] = {}
+
+    async def run(self, desk: Desk, task: JsonObject, seconds: float = SECONDS) -> tuple[Ran, str]:
+        """Keeps the files that the code wrote, and also gives a note on them. Raises if they cannot be kept."""
+        files, left_out = await self._news(desk)
+        ran = await run_python(self.cell, task | {"files": files}, seconds)
+        written = {path: data for path, data in ran.files.items() if data is not None}
+        deleted = [path for path in ran.files.keys() - written.keys() if isinstance(self._held.get(path), int)]
+        self._held |= dict.fromkeys(ran.files)
+        missing = _listed("Too large to be in the folder", left_out)
+        try:
+            if unseen := set(left_out).intersection(map(clean_path, written)):
+                raise invalid(f"{min(unseen)} exists, but was too large to be in the folder.")
+            if len(written) > limits.SANDBOX_WRITTEN_FILES:
+                raise invalid(f"The limit is {limits.SANDBOX_WRITTEN_FILES:,} files in a run.")
+            if written or deleted:
+                await desk.workspace.change(written, deleted)
+        except MargayError as error:
+            raise invalid(lines(f"No file was changed. {error.message}", ran.error, ran.output, missing)) from None
+        return ran, lines(missing, _listed("Written", list(written)))
+
+    async def _news(self, desk: Desk) -> tuple[dict[str, bytes | None], list[str]]:
+        sizes, room = await desk.workspace.sizes(), limits.SANDBOX_FILE_BYTES
+        taken = {path.partition("/")[0] for path in sizes}
+        wanted: dict[str, Stamp | None] = {}
+        files: dict[str, bytes | None] = {}
+        left_out = []
+        for path, size in sorted(sizes.items(), key=lambda file: file[1]):
+            if (room := room - size) < 0:
+                left_out.append(path)
+                continue
+            wanted[path] = desk.workspace.writes[path]
+            if self._held.get(path) != wanted[path]:
+                files[path] = await desk.workspace.find(path)
+        room = limits.SANDBOX_FILE_BYTES
+        for name in [name for name in reversed(list(desk.named)) if name not in taken]:
+            if self._held.get(name) != desk.named[name]:
+                if (room := room - len(data := await desk.attachment(name))) < 0:
+                    left_out.append(name)
+                    continue
+                files[name] = data
+            wanted[name] = desk.named[name]
+        gone, self._held = self._held.keys() - wanted.keys(), wanted
+        return dict.fromkeys(gone) | files, left_out
+
+
+def lines(*texts: str) -> str:
+    return "\n".join(filter(None, texts))
+
+
+def _listed(label: str, paths: list[str]) -> str:
+    more = f" and {len(paths) - _NAMED_FILES} more" if len(paths) > _NAMED_FILES else ""
+    return f"[{label}: {', '.join(paths[:_NAMED_FILES])}{more}]" if paths else ""

@@ -1,0 +1,1 @@
+"""Skills: reading, keeping and running them. docs/skills.md is their manual."""

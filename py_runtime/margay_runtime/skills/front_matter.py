@@ -1,0 +1,118 @@
+"""SKILL.md."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from msgspec.structs import replace
+
+from margay_runtime.errors import invalid
+from margay_runtime.skills.settings import truth, value_of
+from margay_runtime.skills.skill import Field, Skill
+
+_FENCE = re.compile(r"^(?:---|\.\.\.)[^\S\n]*$", re.MULTILINE)
+_LONGEST_FRONT_MATTER = 64_000
+_LONGEST_NAME = 128
+_LONGEST_DESCRIPTION = 4096
+_NOTHING = ("", "~", "null")
+_TYPES = {"string": "text", "password": "text", "boolean": "switch", "integer": "number"}
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    skill: Skill
+    body: str
+    listed: list[str]  # The files to download beside it.
+
+
+def split(text: str, file: str) -> tuple[str, int, str]:
+    """The front matter, the number of the line before it, and the body."""
+    text = re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff"))
+    opening = _FENCE.search(text)
+    if not opening or text[: opening.start()].strip():
+        what = "is a web page. Use the link to the raw file" if text.lstrip().startswith("<") else ""
+        raise invalid(f"{file} {what or 'must begin with a name and a description between two --- lines'}.")
+    if not (closing := _FENCE.search(text, opening.end())):
+        raise invalid(f"The front matter of {file} never ends. Close it with the line ---.")
+    return (
+        text[opening.end() + 1 : closing.start()],
+        text.count("\n", 0, opening.end()) + 1,
+        text[closing.end() :].strip(),
+    )
+
+
+def _yaml(text: str, lines_before: int, file: str) -> dict[str, Any]:
+    """Every value is read as text, so that version 1.10 does not become 1.1."""
+    from ruamel.yaml import YAML  # noqa: PLC0415 - slow to import
+
+    if len(text) > _LONGEST_FRONT_MATTER:
+        raise invalid(f"The front matter of {file} is over the limit of {_LONGEST_FRONT_MATTER:,} characters.")
+    try:
+        fields = YAML(typ="base", pure=True).load(text)
+    except Exception as error:  # Odd input makes it raise nearly anything.
+        problem = getattr(error, "problem", None) or getattr(error, "reason", None) or "it cannot be read"
+        is_unfinished = re.match("while (scanning|parsing a flow)", getattr(error, "context", None) or "")
+        mark = getattr(error, "context_mark" if is_unfinished else "problem_mark", None)
+        mark = mark or getattr(error, "problem_mark", None)
+        line = lines_before + 1 + (mark.line if mark else text.count("\n", 0, getattr(error, "position", 0)))
+        advice = ' Put a value that holds ": " in quotes.' * ("mapping values" in problem)
+        raise invalid(f"{file} has broken YAML at line {line}: {problem}.{advice}") from None
+    if not isinstance(fields, dict):
+        raise invalid(f'The front matter of {file} must have lines like "name: my-skill".')
+    return fields
+
+
+def _text(fields: Any, key: str) -> str:
+    value = fields.get(key, "")
+    if not isinstance(value, str):
+        raise invalid(f'"{key}" in the front matter must be text. Put it in quotes.')
+    return "" if value in _NOTHING else " ".join(value.encode(errors="replace").decode().split())
+
+
+def _texts(fields: Any, key: str) -> list[str]:
+    value = fields.get(key, [])
+    items = value if isinstance(value, list) else [value]
+    return list(filter(None, (_text({key: item}, key) for item in items)))
+
+
+def _field(name: str, fields: Any) -> Field:
+    what = f'The setting "{name}"'
+    fields = {} if fields in _NOTHING else fields
+    if not isinstance(fields, dict):
+        raise invalid(f"{what} must have fields such as title and type.")
+    written = _text(fields, "type").lower() or "text"
+    kind: Any = _TYPES.get(written, written)
+    if kind not in ("text", "number", "select", "switch"):
+        raise invalid(f"{what} has the type {written[:40]}. Use text, number, select or switch.")
+    field = Field(
+        title=_text(fields, "title") or name,
+        type=kind,
+        secret=truth(_text(fields, "secret"), f"{what}: secret") or written == "password",
+        required=truth(_text(fields, "required"), f"{what}: required"),
+        values=_texts(fields, "values"),
+    )
+    default = _text(fields, "default")
+    return replace(field, default=value_of(field, default, f"{what}: its default")) if default else field
+
+
+def parse(text: str, file: str) -> Document:
+    front, lines_before, body = split(text, file)
+    fields = _yaml(front, lines_before, file)
+    for key, longest in (("name", _LONGEST_NAME), ("description", _LONGEST_DESCRIPTION)):
+        if not _text(fields, key):
+            raise invalid(f'{file} has no {key}. Add a line "{key}: ..." to its front matter.')
+        if len(_text(fields, key)) > longest:
+            raise invalid(f"The {key} in {file} is over the limit of {longest:,} characters.")
+    config, metadata = ({} if (found := fields.get(key, "")) in _NOTHING else found for key in ("config", "metadata"))
+    if not isinstance(config, dict):
+        raise invalid('"config" in the front matter must give each setting under its name.')
+    skill = Skill(
+        name=_text(fields, "name"),
+        description=_text(fields, "description"),
+        version=_text(fields, "version") or (_text(metadata, "version") if isinstance(metadata, dict) else ""),
+        main=file,
+        config={_text({"config": name}, "config"): _field(name, field) for name, field in config.items()},
+    )
+    folders = ("scripts", "references", "assets")
+    named = ((folder, name.removeprefix("./")) for folder in folders for name in _texts(fields, folder))
+    return Document(skill, body, [f"{folder}/{name.removeprefix(f'{folder}/')}" for folder, name in named])

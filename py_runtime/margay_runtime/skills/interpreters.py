@@ -1,0 +1,109 @@
+"""Sandboxed Pythons for skills. One is kept for a while after a call, since starting takes most of a second."""
+
+import asyncio
+from base64 import b64decode
+from dataclasses import dataclass
+from weakref import WeakValueDictionary
+
+from margay_runtime import jsontext
+from margay_runtime.errors import invalid
+from margay_runtime.jsontext import JsonObject
+from margay_runtime.platform import Browser
+from margay_runtime.sandbox.python import Folder, Ran, run_python
+from margay_runtime.skills.guests import GuestCell
+from margay_runtime.skills.library import Library
+from margay_runtime.skills.settings import in_force
+from margay_runtime.skills.skill import Skill, SkillScript
+from margay_runtime.storage.desk import Desk
+
+_MOST_IDLE = 2
+_IDLE_SECONDS = 120
+_INSTALL_SECONDS = 600
+
+
+@dataclass(eq=False, slots=True)
+class _Idle:
+    key: object
+    folder: Folder
+    expiry: "asyncio.Future[None] | None" = None
+
+
+def _task(skill: Skill, script: SkillScript, values: JsonObject) -> JsonObject:
+    config = in_force(skill)
+    texts = {name: value if isinstance(value, str) else jsontext.dumps(value) for name, value in config.items()}
+    environment = {name: text for name, text in texts.items() if name.isidentifier() and "\0" not in text}
+    task = {"script": script.path, "config": config, "environment": environment}
+    if script.kind == "program":
+        return task | values
+    paths = [one.name for one in script.parameters if one.type.startswith("path") and values.get(one.name)]
+    return task | {"arguments": values, "paths": paths}
+
+
+class Interpreters:
+    def __init__(self, browser: Browser, library: Library) -> None:
+        self._browser = browser
+        self._library = library
+        self._idle: list[_Idle] = []
+        self._installing: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+
+    async def run(self, skill: Skill, script: SkillScript, values: JsonObject, desk: Desk) -> tuple[Ran, str]:
+        task = _task(skill, script, values)
+        # A worker serves one workspace, and one state of the skill, as it remembers what it has seen.
+        key = (skill, script.packages, desk.workspace)
+        if idle := next((idle for idle in self._idle if idle.key == key), None):
+            folder = self._withdraw(idle)
+        else:
+            task["packages"] = await self._packages(skill, script)
+            task["skill"] = {path: await self._library.read(file) for path, file in skill.files.items()}
+            folder = Folder(cell := GuestCell(self._browser, skill))
+            await cell.admit()
+        try:
+            ran, note = await folder.run(desk, task, script.seconds)
+        except BaseException:
+            await folder.cell.close()
+            raise
+        if ran.broken:
+            await folder.cell.close()
+        else:
+            await self._keep(_Idle(key, folder))
+        return ran, note
+
+    def _withdraw(self, idle: _Idle) -> Folder:
+        self._idle.remove(idle)
+        if idle.expiry:
+            idle.expiry.cancel()
+        return idle.folder
+
+    async def _keep(self, idle: _Idle) -> None:
+        async def expire() -> None:
+            await asyncio.sleep(_IDLE_SECONDS)
+            idle.expiry = None
+            await self._withdraw(idle).cell.close()
+
+        idle.expiry = asyncio.ensure_future(expire())
+        self._idle.append(idle)
+        if len(self._idle) > _MOST_IDLE:
+            await self._withdraw(self._idle[0]).cell.close()
+
+    async def close_idle(self) -> None:
+        while self._idle:
+            await self._withdraw(self._idle[0]).cell.close()
+
+    async def _packages(self, skill: Skill, script: SkillScript) -> bytes:
+        if not script.dependencies:
+            return b""
+        async with self._installing.setdefault(script.packages, asyncio.Lock()):
+            if not (archive := await self._library.read(script.packages)):
+                await self._library.keep(script.packages, archive := await self._install(skill, script))
+        return archive
+
+    async def _install(self, skill: Skill, script: SkillScript) -> bytes:
+        """In a worker with no setting or file to give away. The user has seen what a skill of theirs downloads."""
+        async with GuestCell(self._browser, skill) as cell:
+            await cell.admit(connects=() if skill.installer else "*")
+            task = {"dependencies": script.dependencies, "indexes": script.indexes}
+            setup = {"archives": ["micropip.zip"], "withDistribution": not script.indexes}
+            ran = await run_python(cell, task, _INSTALL_SECONDS, **setup)
+        if ran.error:
+            raise invalid(f"The dependencies of {script.path} cannot be installed. {ran.error}")
+        return b64decode(ran.result)

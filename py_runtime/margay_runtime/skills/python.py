@@ -1,0 +1,163 @@
+"""What a skill's Python script takes and needs, read from its source without running it."""
+
+import ast
+import re
+import tomllib
+import warnings
+from collections.abc import Iterator
+from typing import Annotated
+
+from msgspec import Meta, Struct, field
+from msgspec.structs import replace
+
+from margay_runtime import jsontext
+from margay_runtime.errors import MargayError, invalid
+from margay_runtime.skills.skill import DEFAULT_SECONDS, Parameter, SkillScript, Value
+
+Function = ast.FunctionDef | ast.AsyncFunctionDef
+
+_BLOCK = re.compile(r"^# /// script[^\S\n]*\n((?:#.*\n)*?)# ///[^\S\n]*$", re.MULTILINE)
+_GUARD = re.compile(r"""^if\b.*__name__.*["']__main__["']""", re.MULTILINE)
+_TYPES = {"str": "string", "int": "integer", "float": "number", "bool": "boolean", "Path": "path"}
+_TYPES |= dict.fromkeys(("dict", "Dict", "Mapping"), "object")
+_TYPES |= dict.fromkeys(("list", "List", "Sequence", "Iterable", "tuple", "Tuple"), "array")
+_PROGRAM = [
+    Parameter(name="argv", type="string[]", description="Its command line."),
+    Parameter(name="stdin", type="string"),
+]
+
+
+class _Index(Struct):
+    url: str
+
+
+class _Uv(Struct, rename="kebab"):
+    index: list[_Index] = []
+    extra_index_url: list[str] = []
+    index_url: str | None = None
+
+
+class _Margay(Struct):
+    timeout: Annotated[float, Meta(gt=0, le=24 * 3600)] = DEFAULT_SECONDS
+
+
+class _Tools(Struct):
+    uv: _Uv = field(default_factory=_Uv)
+    margay: _Margay = field(default_factory=_Margay)
+
+
+class _Metadata(Struct):
+    """PEP 723."""
+
+    dependencies: list[str] = []
+    tool: _Tools = field(default_factory=_Tools)
+
+
+def _metadata(path: str, source: str) -> _Metadata:
+    if not (block := _BLOCK.search(source)):
+        if re.search("^# /// script", source, re.MULTILINE):
+            raise invalid(f'{path}: its "# /// script" block never ends. Close it with the line "# ///".')
+        return _Metadata()
+    toml = "\n" * source.count("\n", 0, block.start(1)) + re.sub("(?m)^# ?", "", block[1])  # Lines keep their numbers.
+    try:
+        return jsontext.checked(tomllib.loads(toml), _Metadata, "field")
+    except (tomllib.TOMLDecodeError, RecursionError, MargayError) as error:
+        raise invalid(f'{path}: its "# /// script" block cannot be read: {error}') from None
+
+
+def _alternatives(node: ast.expr) -> Iterator[ast.expr]:
+    match node:
+        case ast.BinOp(left, ast.BitOr(), right):
+            yield from (*_alternatives(left), *_alternatives(right))
+        case _:
+            yield node
+
+
+def _typed(parameter: Parameter, annotation: ast.expr | None) -> Parameter:
+    if annotation is None:
+        return parameter
+    kinds = [one for one in _alternatives(annotation) if ast.unparse(one) != "None"]
+    parameter = replace(parameter, nullable=parameter.nullable or kinds != [*_alternatives(annotation)])
+    if len(kinds) != 1:
+        return parameter
+    outer, inner = (kinds[0].value, kinds[0].slice) if isinstance(kinds[0], ast.Subscript) else (kinds[0], None)
+    name = ast.unparse(outer).rpartition(".")[2]
+    members = inner.elts if isinstance(inner, ast.Tuple) else [inner] if inner else []
+    constants = [one.value for one in members if isinstance(one, ast.Constant) and isinstance(one.value, Value)]
+    if name == "Optional" and members:
+        return _typed(replace(parameter, nullable=True), members[0])
+    if name == "Annotated" and members:
+        return _typed(replace(parameter, description=str(next(iter(constants), parameter.description))), members[0])
+    if name == "Literal" and constants:
+        kind = _TYPES[type(constants[0]).__name__] if len(set(map(type, constants))) == 1 else "any"
+        return replace(parameter, type=kind, choices=constants)
+    if _TYPES.get(name) == "array" and len(members) == 1:
+        item = _typed(Parameter(name=""), members[0]).type
+        return replace(parameter, type="array" if item in ("any", "array") or "[" in item else f"{item}[]")
+    return replace(parameter, type=_TYPES.get(name, "any"))
+
+
+def _arguments(main: Function) -> list[tuple[ast.arg, ast.expr | None]]:
+    """Each with its default."""
+    given = main.args
+    defaults = [*[None] * (len(given.args) - len(given.defaults)), *given.defaults, *given.kw_defaults]
+    return list(zip([*given.args, *given.kwonlyargs], defaults, strict=False))
+
+
+def _is_the_tool(main: Function, tree: ast.Module) -> bool:
+    """Many programs have a `main` too, which reads its own command line."""
+    arguments = [argument for argument, _ in _arguments(main)]
+    if main.decorator_list or main.args.posonlyargs:
+        return False
+    outside = (node for top in tree.body if not isinstance(top, Function | ast.ClassDef) for node in ast.walk(top))
+    if not any(isinstance(node, ast.Name) and node.id == "main" for node in outside):
+        return True
+    takes_command_line = [argument.arg for argument in arguments] in ([], ["argv"], ["args"])
+    return not takes_command_line and all(argument.annotation for argument in arguments)
+
+
+def _tree(path: str, source: str) -> ast.Module:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.parse(source, path)
+    except SyntaxError as error:
+        raise invalid(f"{path} has a syntax error at line {error.lineno or 1}: {error.msg}.") from None
+    except (ValueError, RecursionError, MemoryError):
+        raise invalid(f"{path} cannot be read as Python.") from None
+
+
+def read_script(path: str, source: str, siblings: str) -> SkillScript | None:
+    """None for a module that is only there to be imported. `siblings` is the source of the other Python files."""
+    source = re.sub(r"\r\n?", "\n", source)
+    name, has_guard = path.removeprefix("scripts/").removesuffix(".py"), bool(_GUARD.search(source))
+    if name.rpartition("/")[2].startswith("_") or ("/" in name and not has_guard):
+        return None
+    tree = _tree(path, source)
+    main = next((node for node in reversed(tree.body) if isinstance(node, Function) and node.name == "main"), None)
+    imported = re.search(rf"(?m)^[ \t]*(?:from|import) .*\b{re.escape(name)}\b", siblings)
+    if imported and not (main or has_guard):
+        return None
+    metadata = _metadata(path, source)
+    uv = metadata.tool.uv
+    indexes = [*(index.url for index in uv.index), *uv.extra_index_url, *filter(None, [uv.index_url])]
+    script = SkillScript(
+        name=name,
+        path=path,
+        kind="program",
+        description=ast.get_docstring(tree) or "",
+        parameters=_PROGRAM,
+        seconds=metadata.tool.margay.timeout,
+        dependencies=metadata.dependencies,
+        indexes=[index.rstrip("/") for index in indexes],
+    )
+    if not (main and _is_the_tool(main, tree)):
+        return script
+    parameters = [
+        _typed(
+            Parameter(name=one.arg, required=not default, default=ast.unparse(default) if default else ""),
+            one.annotation,
+        )
+        for one, default in _arguments(main)
+    ]
+    description = ast.get_docstring(main) or script.description
+    return replace(script, kind="function", description=description, parameters=parameters)

@@ -1,0 +1,119 @@
+"""What a turn with skills is given: a list in its prompt, and three tools that never change."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, Literal
+
+from margay_runtime import jsontext, limits
+from margay_runtime.agent import formats
+from margay_runtime.agent.results import Attached, outcome_of
+from margay_runtime.agent.tools import Outcome, Tool
+from margay_runtime.builtin.bench import Bench, Builtin, described
+from margay_runtime.errors import invalid
+from margay_runtime.jsontext import JsonObject
+from margay_runtime.sandbox.python import lines
+from margay_runtime.skills import front_matter
+from margay_runtime.skills.library import Library
+from margay_runtime.skills.parameters import signature
+from margay_runtime.skills.runner import Runner
+from margay_runtime.skills.settings import Censor
+from margay_runtime.skills.skill import Skill
+
+_PROMPT = "You have these skills. When one fits the task, call load_skill first and follow what it says."
+_SHOWN_FILES = 100
+
+
+async def prompt_of(library: Library, skill: Skill) -> str:
+    return front_matter.split(formats.read_text(await library.read(skill.files[skill.main]), skill.main), skill.main)[2]
+
+
+def _has_attachments(value: Any) -> bool:
+    """Ordinary data can have a field named `attachments` too."""
+    if not (isinstance(value, dict) and isinstance(value.get("attachments"), list)):
+        return False
+    are_files = all(isinstance(one, dict) and one.keys() & {"data", "attachmentId"} for one in value["attachments"])
+    return are_files and bool(value["attachments"] or value.keys() == {"content", "attachments"})
+
+
+@dataclass(frozen=True, slots=True)
+class Skillset:
+    runner: Runner
+    skills: dict[str, Skill]
+
+    @classmethod
+    def chosen(cls, runner: Runner, setting: Literal["auto"] | list[str], warn: Callable[[str], None]) -> "Skillset":
+        known = sorted(runner.library.all.items())
+        skills = {name: skill for name, skill in known if skill.enabled and (setting == "auto" or name in setting)}
+        for name in () if setting == "auto" else set(setting) - skills.keys():
+            warn(f'The skill "{name}" has been switched off or removed, so the model does not have it.')
+        return cls(runner, skills)
+
+    @property
+    def prompt(self) -> str:
+        return lines(_PROMPT * bool(self.skills), *(f"- {s.name}: {s.description}" for s in self.skills.values()))
+
+    def tools(self, bench: Bench) -> list[Tool]:
+        return [tool.on(bench, self) for tool in _tools()] if self.skills else []
+
+    def _skill(self, name: str) -> Skill:
+        if name not in self.skills:
+            raise invalid(f'There is no skill "{name[:80]}". The skills are: {", ".join(self.skills)}.')
+        return self.runner.library.usable(name)
+
+    async def load_skill(self, bench: Bench, skill_name: str) -> str:
+        """Get a skill's instructions, and the scripts and references that it has."""
+        skill = self._skill(skill_name)
+        parts = [await prompt_of(self.runner.library, skill)]
+        if skill.scripts:
+            parts += ["## Scripts, for execute_skill_script", *map(signature, skill.scripts)]
+        if skill.scripts and (attached := list(bench.desk_now().named)[-_SHOWN_FILES:]):
+            parts.append(f"Scripts can open workspace files, and attachments by name: {', '.join(attached)}")
+        beside = [path for path in skill.files if path.endswith(".md") and "/" not in path and path != skill.main]
+        if references := [*skill.references, *beside][:_SHOWN_FILES]:
+            parts.append(lines("## References, for read_reference", *(f"- {name}" for name in references)))
+        return "\n\n".join(filter(None, parts))
+
+    async def read_reference(self, bench: Bench, skill_name: str, reference_name: str) -> Outcome | str:
+        """Read one of a skill's reference files."""
+        skill, name = self._skill(skill_name), reference_name.removeprefix("./")
+        paths = (f"references/{name}", name, f"references/{name}.md", f"assets/{name}")
+        if not (path := next((path for path in paths if path in skill.files), None)):
+            raise invalid(f'There is no reference "{name[:80]}". There are: {", ".join(skill.references) or "none"}.')
+        data = await self.runner.library.read(skill.files[path])
+        mime_type = formats.type_of_file(path, data)
+        if formats.kind_of(mime_type) == "file" and mime_type != formats.PDF:
+            return formats.read_text(data, path)[: limits.MESSAGE_BYTES // 4]
+        return await outcome_of("", [(data, mime_type, name)], bench.speaker.files, bench.speaker.services.renderer)
+
+    async def execute_skill_script(
+        self, bench: Bench, skill: str, script: str, params: JsonObject | str | None = None
+    ) -> Outcome:
+        """Run a script of a skill that you have loaded. params holds its parameters by name."""
+        censor, stored = Censor.of(self._skill(skill)), bench.speaker.files
+        returned = await self.runner.run(bench.may, bench.desk_now(), skill, script, _object(params))
+        value, files = returned.value, []
+        if _has_attachments(value):
+            for attached in jsontext.checked(value["attachments"], list[Attached], "attachment"):
+                data, mime_type, name = await attached.file(stored)
+                files.append((censor(data), mime_type or formats.type_of_file(name, data), name))
+            rest = {key: item for key, item in value.items() if key != "attachments"}
+            value = rest.get("content", "") if rest.keys() <= {"content"} else rest
+        text = lines(value if isinstance(value, str) else jsontext.dumps(value), returned.note)
+        return await outcome_of(text, files, stored, bench.speaker.services.renderer)
+
+
+def _object(params: JsonObject | str | None) -> JsonObject:
+    """Some models send an object of unknown shape as JSON text."""
+    try:
+        return jsontext.checked(
+            jsontext.loads(params) if params and isinstance(params, str) else params or {}, JsonObject, "param"
+        )
+    except ValueError:
+        raise invalid("params must be a JSON object.") from None
+
+
+@cache
+def _tools() -> list[Builtin]:
+    reading = [described(tool, read_only=True) for tool in (Skillset.load_skill, Skillset.read_reference)]
+    return [*reading, described(Skillset.execute_skill_script)]

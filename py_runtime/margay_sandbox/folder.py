@@ -1,0 +1,42 @@
+"""The working folder: a copy of the workspace, whose changes go back."""
+
+import os
+from base64 import b64decode, b64encode
+from collections.abc import Mapping
+from pathlib import Path
+
+FOLDER = Path("/workspace")
+MOST_WRITTEN = 50 << 20
+
+_known: dict[str, bytes] = {}
+
+
+def write(root: Path, path: str, data: bytes) -> None:
+    (root / path).parent.mkdir(parents=True, exist_ok=True)
+    (root / path).write_bytes(data)
+
+
+def enter(news: Mapping[str, str | None]) -> None:
+    """`news` holds what has changed since the last run, as base64, and None for what is gone."""
+    FOLDER.mkdir(exist_ok=True)
+    os.chdir(FOLDER)
+    for path in news.keys() & _known.keys():
+        del _known[path]
+        (FOLDER / path).unlink(missing_ok=True)
+    for empty in sorted(filter(Path.is_dir, FOLDER.rglob("*")), reverse=True):
+        if not any(empty.iterdir()):  # The workspace has no empty folders, and a file may take one's name.
+            empty.rmdir()
+    for path, content in news.items():
+        if content is not None:
+            _known[path] = b64decode(content)
+            write(FOLDER, path, _known[path])
+
+
+def changes() -> dict[str, str | None]:
+    after = {file.relative_to(FOLDER).as_posix(): file.read_bytes() for file in FOLDER.rglob("*") if file.is_file()}
+    written = {path: data for path, data in after.items() if _known.get(path) != data}
+    if sum(map(len, written.values())) > MOST_WRITTEN:
+        raise OSError("The files written are over the limit of 50 MB, so none was kept.")
+    gone = _known.keys() - after.keys()
+    _known.update(written)
+    return dict.fromkeys(gone) | {path: b64encode(data).decode() for path, data in written.items()}

@@ -1,0 +1,78 @@
+"""A skill's Python script."""
+
+import ast
+import builtins
+import io
+import os
+import site
+import sys
+from base64 import b64decode
+from collections.abc import Awaitable
+from importlib import invalidate_caches
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from margay_sandbox import folder
+
+SKILL = Path("/skill")
+
+
+def _unpack(task: dict[str, Any]) -> None:
+    """Only a worker's first task brings these."""
+    for path, content in task.get("skill", {}).items():
+        folder.write(SKILL, path, b64decode(content))
+    if packages := task.get("packages"):
+        import zipfile  # noqa: PLC0415 - most scripts have no dependencies
+
+        zipfile.ZipFile(io.BytesIO(b64decode(packages))).extractall(site.getsitepackages()[0])
+        site.addsitedir(site.getsitepackages()[0])
+        invalidate_caches()
+
+
+def _reset(file: Path, task: dict[str, Any]) -> None:
+    """Each call starts as a new process would, except that libraries stay imported."""
+    for name, module in list(sys.modules.items()):
+        if str(vars(module).get("__file__") if isinstance(module, ModuleType) else "").startswith(f"{SKILL}/"):
+            del sys.modules[name]
+    others = [place for place in sys.path if not place.startswith(str(SKILL)) and place]
+    sys.path[:] = [str(file.parent), str(SKILL), *others]
+    sys.argv[:] = [str(file), *task.get("argv", ())]
+    sys.stdin = io.TextIOWrapper(io.BytesIO(task.get("stdin", "").encode()), "utf-8")
+    if logging := sys.modules.get("logging"):
+        logging.root.handlers.clear()  # They write to an earlier call's output.
+    vars(builtins)["CAT_CONFIG"] = task["config"]
+    os.environ.update(task["environment"])
+
+
+def _with_files_read(result: Any) -> Any:
+    """An attachment may be given as a Path, alone or as its `data`."""
+    if isinstance(result, dict) and isinstance(result.get("attachments"), list):
+        for index, item in enumerate(result["attachments"]):
+            fields = {"data": item} if isinstance(item, Path) else item
+            if isinstance(fields, dict) and isinstance(file := fields.get("data"), Path):
+                result["attachments"][index] = {"name": file.name, **fields, "data": file.read_bytes()}
+    return result
+
+
+async def run(task: dict[str, Any]) -> Any:
+    _unpack(task)
+    _reset(file := SKILL / task["script"], task)
+    module = ModuleType(file.stem if "arguments" in task else "__main__")
+    module.__file__ = str(file)
+    sys.modules["__main__"] = module
+    sys.modules.setdefault(module.__name__, module)  # Dataclasses look for it there.
+    try:
+        code = compile(file.read_bytes(), str(file), "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)
+        if awaiting := eval(code, vars(module)):
+            await awaiting
+        if "arguments" not in task:
+            return None
+        given = {name: task["arguments"][name] for name in task["paths"]}
+        paths = {name: Path(one) if isinstance(one, str) else [*map(Path, one)] for name, one in given.items()}
+        result = module.main(**task["arguments"] | paths)
+        return _with_files_read(await result if isinstance(result, Awaitable) else result)
+    finally:
+        for value in list(vars(module).values()):
+            if isinstance(value, io.IOBase) and not value.closed and value.writable():
+                value.flush()  # As the end of a process would.

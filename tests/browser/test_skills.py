@@ -1,0 +1,202 @@
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from margay import MargayError
+from margay.scripted import Call, Reply
+from tests.browser.lab import CONVERSATION, EXAMPLES, answer, outcome
+from tests.core.skill_files import skill_md, skill_script, zipped
+
+SKILLS = "@grant CAT.agent.skills"
+OPFS = "@grant CAT.agent.opfs"
+CALL = "const call = (script, params, skill = 'demo') => CAT.agent.skills.call(skill, script, params);"
+KEY = ("config:", "  KEY: {secret: true}")
+WHEELS = Path(__file__).parents[2] / ".build" / "wheels" / "runtime"
+
+
+@pytest.fixture
+def install(lab, tmp_path):
+    def install(files, name="demo", front=(), config=None):
+        for path, text in {"SKILL.md": skill_md(name, *front), **files}.items():
+            (file := tmp_path / name / path).parent.mkdir(parents=True, exist_ok=True)
+            file.write_text(text, "utf-8")
+        return lab.browser.install_skill(tmp_path / name, config)
+
+    return install
+
+
+def needing(index, *dependencies):
+    return f'# /// script\n# dependencies = {json.dumps(dependencies)}\n# [[tool.uv.index]]\n# url = "{index}"\n# ///\n'
+
+
+def test_a_javascript_script_has_its_arguments_library_settings_and_grants(lab, install):
+    library = lab.site.serve("/lib.js", "(function (root) { root.twice = (n) => 2 * n; })(this); const ONE = 1;")
+    grants = ("@grant GM_getValue", "@grant GM_setValue", OPFS, f"@require {library}")
+    body = """const args = arguments[0];
+        GM_setValue("runs", GM_getValue("runs", 0) + ONE);
+        await CAT.agent.opfs.write("out.txt", CAT_CONFIG.KEY);
+        const refusal = await CAT.agent.dom.listTabs().catch((error) => error.errorCode);
+        return [twice(args.n), GM_getValue("runs"), refusal, typeof GM_xmlhttpRequest, typeof chrome];"""
+    files = {"scripts/a.js": skill_script(body, *grants), "scripts/b.js": skill_script("\nnull.x;")}
+    install(files, front=KEY, config={"KEY": "hunter2"})
+    install(
+        {"scripts/a.js": skill_script("return [CAT_CONFIG, GM_listValues()];", "@grant GM_listValues")}, "other", KEY
+    )
+    body = """await call("a", { n: 1 });
+        return [await call("a", { n: 21 }), (await CAT.agent.opfs.read("out.txt")).content,
+                await call("a", {}, "other"), await failure(call("b"))];"""
+    ran, written, other, (_, thrown) = lab.run(CALL + body, SKILLS, OPFS)
+    assert (ran, written, other) == ([42, 2, "permission_denied", "undefined", "undefined"], "hunter2", [{}, []])
+    assert ("TypeError" in thrown, "scripts/b.js:4" in thrown) == (True, True)
+    assert [asked.path for asked in lab.site.asked].count("/lib.js") == 1
+
+
+def test_a_busy_loop_ends_at_its_timeout_and_the_next_call_works(lab, install):
+    python = "# /// script\n# tool.margay.timeout = 3\n# ///\nwhile True: pass"
+    install({"scripts/a.js": skill_script("while (args.loop); return 1;", "@timeout 2"), "scripts/b.py": python})
+    body = "return [await Promise.all([failure(call('a', { loop: true })), failure(call('b'))]), await call('a')];"
+    stopped, after = lab.run(CALL + body, SKILLS)
+    assert stopped == [["tool_timeout", f"The code was stopped at its limit of {n} seconds."] for n in (2, 3)]
+    assert after == 1
+
+
+def test_a_nested_conversation_is_the_skills_own_and_hears_no_secret(lab, model, install):
+    body = """const tools = [{ name: "key", handler: () => CAT_CONFIG.KEY }];
+        const conversation = await CAT.agent.conversation.create({ id: "same", tools });
+        const { content } = await conversation.chat(`Inner ${CAT_CONFIG.KEY}`);
+        const canvas = new OffscreenCanvas(2, 2);
+        canvas.getContext("2d");
+        return { content, attachments: [{ type: "image", name: "a.png", data: await canvas.convertToBlob() }] };"""
+    install({"scripts/a.js": skill_script(body, CONVERSATION)}, front=KEY, config={"KEY": "hunter2"})
+    model.call("execute_skill_script", skill="demo", script="a")
+    model.say(Reply(calls=[Call("key"), Call("opfs_write", {"path": "f", "content": "x"})]), "From inside", "Done")
+    call, listed, files = lab.run(
+        """const [call] = (await (await create({ id: "same", skills: ["demo"] })).chat("Outer")).toolCalls;
+        return [call, await CAT.agent.conversation.list(), await CAT.agent.opfs.list()];""",
+        *(CONVERSATION, OPFS),
+    )
+    assert (call["result"], [row["title"] for row in listed], files[0]["name"]) == ("From inside", ["Outer"], "f")
+    assert model.requests[2].texts[:3] == ["Inner [secret]", "", "[secret]"]
+    assert [kind for said in model.requests[3].messages for kind, _ in said.files] == ["image/png"]
+
+
+def test_fetch_asks_once_for_each_skill_and_host(lab, install):
+    url = lab.site.serve("/api", lambda asked: asked.body + asked.headers.get("cookie", "").encode())
+    away = lab.site.serve("/away", headers={"location": lab.site.url("/api", "other.localhost")}, status=307)
+    python = "from pyodide.http import pyfetch\nasync def main(url: str): return (await pyfetch(url)).status"
+    javascript = "return (await fetch(args.url, { method: 'POST', body: 'echo' })).text();"
+    install({"scripts/a.js": skill_script(javascript), "scripts/b.py": python})
+    lab.browser.context.add_cookies([{"name": "login", "value": "1", "url": url}])
+    lab.browser.answer_in_advance(ask=True)
+    lab.install(
+        f"""{CALL} const url = "{url}";
+        return [await call("a", {{ url }}), await call("b", {{ url }}), await failure(call("a", {{ url: "{away}" }}))];""",
+        SKILLS,
+    )
+    page = lab.browser.context.new_page()
+    with lab.browser.context.expect_page() as first:
+        page.goto(lab.site.url())
+    with lab.browser.context.expect_page() as second:
+        answer(first.value, "Always for site.localhost")
+    answer(second.value, "No")
+    echoed, status, (_, refusal) = outcome(page)
+    lab.browser.context.clear_cookies()
+    assert (echoed, status, "other.localhost was not allowed" in refusal) == ("echo", 200, True)
+    assert "other.localhost" not in [asked.host for asked in lab.site.asked]
+
+
+def test_python_scripts_of_both_kinds_use_siblings_assets_and_the_workspace(lab, install):
+    function = """
+import os
+from pathlib import Path
+import helper
+def main(file: Path, times: int = 1):
+    helper.calls += 1
+    Path("out/copy.txt").parent.mkdir(exist_ok=True)
+    Path("out/copy.txt").write_text(file.read_text() * times)
+    asset = (Path(__file__).parent.parent / "assets/word.txt").read_text()
+    return {"asset": asset, "calls": helper.calls, "key": [len(CAT_CONFIG["KEY"]), os.environ["KEY"]], "n": float("nan")}"""
+    program = """
+import argparse
+def main():
+    parser = argparse.ArgumentParser()
+    parser.add_argument("--file", required=True)
+    print(open(parser.parse_args().file).read())
+if __name__ == "__main__":
+    main()"""
+    files = {"scripts/copy.py": function, "scripts/show.py": program, "scripts/helper.py": "calls = 0"}
+    install(files | {"assets/word.txt": "好"}, front=KEY, config={"KEY": "hunter2"})
+    body = """const { write, read } = CAT.agent.opfs;
+        await write("in.txt", "a");
+        await call("copy", { file: "in.txt" });
+        await write("in.txt", "b");
+        const again = [await call("copy", { file: "in.txt", times: 2 }), await call("show", { argv: ["--file", "out/copy.txt"] })];
+        const kept = (await read("out/copy.txt")).content;
+        await CAT.agent.opfs.delete("in.txt");
+        return [...again, kept, await failure(call("show")), await failure(call("copy", { file: "in.txt" }))];"""
+    copied, shown, kept, (_, usage), (_, missing) = lab.run(CALL + body, SKILLS, OPFS)
+    assert (copied, shown, kept) == ({"asset": "好", "calls": 1, "key": [7, "[secret]"], "n": None}, "bb", "bb")
+    assert ("status 2" in usage, "required: --file" in usage) == (True, True)
+    assert ('copy.py", line 8' in missing, "FileNotFoundError" in missing, "sandbox" in missing) == (True, True, False)
+
+
+def test_dependencies_are_installed_once_and_then_work_offline(lab, install):
+    wheels = {name: next(WHEELS.glob(f"{name}-*.whl")) for name in ("filetype", "msgspec")}
+    assert ["none-any" in wheels["filetype"].name, "wasm32" in wheels["msgspec"].name] == [True, True]
+    for name, wheel in wheels.items():
+        link = lab.site.serve(f"/files/{wheel.name}", wheel.read_bytes())
+        lab.site.serve(f"/simple/{name}/", f'<a href="{link}">{wheel.name}</a>')
+    native = "native-1.0-cp314-cp314-manylinux_2_28_x86_64.whl"
+    lab.site.serve("/simple/native/", f'<a href="/files/{native}">{native}</a>')
+    code = "import filetype, msgspec\nprint(filetype.guess_mime(b'%PDF-1.4'), msgspec.json.encode([1]))"
+    index = lab.site.url("/simple/")
+    install(
+        {"scripts/a.py": needing(index, "filetype", "msgspec>=0.19") + code, "scripts/b.py": needing(index, "native")}
+    )
+    first, (_, refusal) = lab.run(CALL + "return [await call('a'), await failure(call('b'))];", SKILLS)
+    assert (first, "no wheel of native" in refusal) == ("application/pdf b'[1]'", True)
+    lab.end_python()
+    lab.site.asked.clear()
+    assert lab.run(CALL + "return call('a');", SKILLS) == first
+    assert {asked.path for asked in lab.site.asked} <= {"/", "/favicon.ico"}
+
+
+def test_the_csv_example_describes_an_attachment(lab, model):
+    lab.browser.install_skill(EXAMPLES / "skills" / "csv-statistics")
+    model.call("load_skill", skill_name="csv-statistics")
+    describe = {"skill": "csv-statistics", "script": "describe"}
+    model.call("execute_skill_script", **describe, params={"file": "cats.csv"})
+    model.call("execute_skill_script", **describe, params={"file": "cats.csv", "group_by": "kind"})
+    model.say("Done")
+    loaded, whole, grouped = lab.run(r"""
+        const conversation = await create({ skills: "auto" });
+        const file = new File(["\ufeffkind;kg\r\nMargay;2,5\r\nMargay;3,5\r\nOcelot;12\r\nOcelot;\r\n"], "cats.csv");
+        return (await conversation.chat([await conversation.upload(file)])).toolCalls.map(({ result }) => result);""")
+    assert ("- file (path, required)" in loaded, "by name: cats.csv" in loaded) == (True, True)
+    weights = json.loads(whole)["columns"]["kg"]
+    assert [weights[name] for name in ("count", "empty", "mean", "median", "max")] == [3, 1, 6, 3.5, 12]
+    assert {kind: columns["kg"]["mean"] for kind, columns in json.loads(grouped)["groups"].items()} == {
+        "Margay": 3,
+        "Ocelot": 12,
+    }
+
+
+def test_the_dates_example_counts_working_days(lab, tmp_path):
+    archive = shutil.make_archive(tmp_path / "dates", "zip", EXAMPLES / "skills", "dates")
+    lab.browser.install_skill(archive, {"HOLIDAYS": "2026-12-25"})
+    body = """return [await call("count_days", { from: "2026-12-23", add: 2, kind: "working" }, "dates"),
+        (await call("count_days", { from: "2028-03-01", to: "2028-02-01" }, "dates")).days,
+        await call("now", { zone: "UTC" }, "dates")];"""
+    later, back, now = lab.run(CALL + body, SKILLS)
+    assert (later, back) == ({"date": "2026-12-28", "weekday": "Monday", "days": 2}, -29)
+    assert (len(now["date"]), now["zone"]) == (10, "UTC")
+
+
+def test_install_skill_takes_an_address_and_explains_a_wrong_path(lab, tmp_path):
+    files = {"top/SKILL.md": skill_md(), "top/scripts/run.sh": ""}
+    assert "cannot be run" in lab.browser.install_skill(lab.site.serve("/a.zip", zipped(files)))[0]
+    for path, words in [(tmp_path / "absent", "no skill at"), (tmp_path, "no SKILL.md")]:
+        with pytest.raises(MargayError, match=words):
+            lab.browser.install_skill(path)
