@@ -1,6 +1,7 @@
 """A server's tools, as the model is told of them."""
 
 import re
+from typing import Any
 
 from margay_runtime import jsontext, limits
 from margay_runtime.jsontext import JsonObject
@@ -47,8 +48,8 @@ async def list_tools(session: Session, settings: Settings) -> dict[str, ToolSpec
     return dict(sorted(specs.items()))
 
 
-async def _entries(session: Session) -> list[object]:
-    entries: list[object] = []
+async def _entries(session: Session) -> list[Any]:
+    entries: list[Any] = []
     params: JsonObject = {}
     size = 0
     for _ in range(PAGES):

@@ -3,6 +3,7 @@
 from base64 import b64decode
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 from margay_runtime import jsontext
 from margay_runtime.jsontext import JsonObject
@@ -44,7 +45,7 @@ def _is_text(block: object) -> bool:
     return isinstance(block, dict) and block.get("type") == "text" and bool(block.get("text"))
 
 
-def _part(block: object, hide: Callable[[str], str]) -> str | File:
+def _part(block: Any, hide: Callable[[str], str]) -> str | File:
     match block:
         case {"type": "text", "text": str(text)}:
             return text
