@@ -1,7 +1,7 @@
 """The JSON-RPC messages in an HTTP response, and what its failures mean."""
 
 import re
-from collections.abc import AsyncIterator
+from collections.abc import AsyncGenerator
 
 from margay_runtime import jsontext, limits
 from margay_runtime.jsontext import JsonObject
@@ -14,6 +14,7 @@ METHOD_NOT_FOUND = -32601
 UNSUPPORTED_VERSION = -32022
 
 _ERROR_BYTES = 1 << 16
+_TRANSPORT_CODES = (None, -32000, -32001, -32600)  # Any other may come from a tool that has run.
 _CHECK_URL = "Check that the URL is that of a Streamable HTTP endpoint, which often ends in /mcp."
 
 
@@ -59,14 +60,16 @@ async def refusal(response: HttpResponse, *, in_session: bool) -> McpError:
         error = rpc_error(jsontext.loads(body)["error"], status)
     except (ValueError, LookupError, TypeError):
         error = McpError(f"answered HTTP {status}. {_CHECK_URL if status in (404, 405) else ''}".strip(), status=status)
-    # The protocol prescribes 404, but servers modelled on the TypeScript SDK's examples answer 400.
-    unknown = status == 404 or (status == 400 and re.search(rb"(?i)session[ -]?(id|not found|expired)", body))
-    if (in_session and unknown and error.code != METHOD_NOT_FOUND) or (status, error.code) == (
-        400,
-        UNSUPPORTED_VERSION,
-    ):
+    if (in_session and _disowns_session(error, body)) or (status, error.code) == (400, UNSUPPORTED_VERSION):
         return ExpiredError(str(error), status=status, code=error.code)
     return error
+
+
+def _disowns_session(error: McpError, body: bytes) -> bool:
+    """The protocol prescribes 404, but servers modelled on the TypeScript SDK's examples answer 400."""
+    if error.status == 400 and error.code in _TRANSPORT_CODES:
+        return bool(re.search(rb"(?i)session (id|not found|expired)", body))
+    return error.status == 404 and error.code != METHOD_NOT_FOUND
 
 
 def is_stream(response: HttpResponse) -> bool:
@@ -81,7 +84,7 @@ class Reply:
         self.retry_seconds = 1.0
         self._room = REPLY_BYTES
 
-    async def messages(self, response: HttpResponse) -> AsyncIterator[JsonObject]:
+    async def messages(self, response: HttpResponse) -> AsyncGenerator[JsonObject, None]:
         streams = is_stream(response)
         splitter, received = EventSplitter(), bytearray()
         try:

@@ -3,7 +3,7 @@
 import asyncio
 import itertools
 from collections.abc import Callable, Mapping
-from contextlib import closing, suppress
+from contextlib import aclosing, closing, suppress
 from urllib.parse import urlsplit
 
 from margay_runtime import jsontext
@@ -100,9 +100,10 @@ class Session:
             self._id = response.headers.get("mcp-session-id", "")
         while True:
             with closing(response), suppress(NetworkError):
-                async for message in reply.messages(response):
-                    if (result := await self._take(message, number)) is not None:
-                        return result
+                async with aclosing(reply.messages(response)) as messages:
+                    async for message in messages:
+                        if (result := await self._take(message, number)) is not None:
+                            return result
             response = await self._resume(reply)
 
     async def _take(self, message: JsonObject, number: int) -> JsonObject | None:
