@@ -1,0 +1,179 @@
+"""The built extension against real MCP servers."""
+
+import json
+import os
+import queue
+import shutil
+import subprocess
+import threading
+from contextlib import closing
+from http.client import HTTPConnection
+from pathlib import Path
+
+import pytest
+
+from build_steps.environments import MCP_VENV
+from build_steps.shell import program_in
+from margay.scripted import Call, Reply
+from margay_runtime.mcp.listing import offered_name
+from tests.browser.lab import console_of, open_gate, outcome
+
+PROGRAMS = Path(__file__).parent / "mcp_servers"
+SECRET = "token-of-the-test"
+FORMS = ["sse/2026-07-28", "json/2026-07-28", "sse/2025-11-25", "json/2025-06-18", "sse/2025-03-26"]
+
+
+class Program:
+    """A server that prints its port, and then a line for each thing that happens."""
+
+    def __init__(self, *command):
+        # The reference server has a tool that tells its environment.
+        environment = {name: os.environ[name] for name in ("PATH", "SYSTEMROOT") if name in os.environ}
+        self.process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=environment)
+        self.lines = queue.Queue()
+        self.port = int(self.process.stdout.readline())
+        threading.Thread(target=lambda: [self.lines.put(line.strip()) for line in self.process.stdout]).start()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.process.kill()
+        self.process.wait()
+
+    def url(self, path):
+        return f"http://127.0.0.1:{self.port}/{path}"
+
+    def says(self, line):
+        """Waits for a line that starts so, and gives the rest of it."""
+        while not (said := self.lines.get(timeout=30)).startswith(line):
+            pass
+        return said.removeprefix(line)
+
+    def end_session(self, path):
+        """Behind the back of the extension, as an expiry would."""
+        connection = HTTPConnection("127.0.0.1", self.port)
+        connection.request("DELETE", f"/{path}", headers={"mcp-session-id": self.says("session is ")})
+        with closing(connection):
+            assert connection.getresponse().status == 200
+
+
+@pytest.fixture(scope="module")
+def shared_official():
+    with Program(program_in(MCP_VENV, "python"), PROGRAMS / "official.py") as program:
+        yield program
+
+
+@pytest.fixture
+def official(shared_official):
+    shared_official.lines = queue.Queue()
+    return shared_official
+
+
+@pytest.fixture
+def everything():
+    with Program(shutil.which("node"), PROGRAMS / "everything.mjs") as program:
+        yield program
+
+
+@pytest.fixture
+def add(lab):
+    lab.browser.answer_in_advance(allow=["*"])
+    yield lambda url: lab.browser.manage("mcp.add", name="s", url=url, headers=f"X-Key: {SECRET}")
+    lab.browser.manage("mcp.remove", name="s")
+
+
+def files_of(model):
+    return [mime_type for message in model.requests[-1].messages for mime_type, _ in message.files]
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_the_official_server_in_each_revision(lab, model, add, official, form):
+    checked = add(official.url(form))
+    assert checked.get("protocol") == form.partition("/")[2], checked
+    assert [tool["name"] for tool in checked["tools"]] == [
+        "fail",
+        "hang_up",
+        "header",
+        "picture",
+        "wait",
+        "weather.now",
+    ]
+    weather, failure, key, _ = lab.use_tools(
+        model,
+        Call(offered_name("s", "weather.now"), {"city": "Zürich"}),
+        Call("mcp_s_fail"),
+        Call("mcp_s_header", {"name": "x-key"}),
+        Call("mcp_s_picture"),
+    )
+    assert (weather, key) == ("Sunny in Zürich", "[hidden]")
+    assert failure.startswith("Error: ")
+    assert "Out of paper" in failure
+    assert files_of(model) == ["image/png"]
+
+
+@pytest.mark.parametrize("form", ["sse/2026-07-28", "sse/2025-11-25", "json/2025-06-18"])
+def test_stopping_a_turn_stops_the_tool(lab, model, add, official, form):
+    add(official.url(form))
+    model.call("mcp_s_wait")
+    page = lab.start("""
+        const stop = new AbortController();
+        gate("stop").then(() => stop.abort());
+        return failure((await create()).chat("Go", { signal: stop.signal }));""")
+    official.says("waiting")
+    open_gate(page, "stop")
+    assert outcome(page)[0] == "aborted"
+    official.says("cancelled")
+
+
+def test_a_forgotten_session_is_renewed_and_a_closed_stream_resumed(lab, model, add, official):
+    add(official.url("sse/2025-11-25"))
+    official.end_session("sse/2025-11-25")
+    assert lab.use_tools(model, Call("mcp_s_hang_up")) == ["Still here"]
+    official.says("resumed")
+    lab.browser.manage("mcp.switch", name="s", enabled=False)
+    official.says("session ended")
+
+
+def test_the_reference_server_until_it_goes_down(lab, model, add, everything):
+    lab.browser.add_mcp_server(name="s", url=everything.url("mcp"), headers={"X-Key": SECRET})
+    assert lab.browser.manage("mcp.check", name="s")["protocol"] == "2025-11-25"
+    assert SECRET not in json.dumps(lab.browser.manage("mcp.list"))
+    total, _, links, weather = lab.use_tools(
+        model,
+        Call("mcp_s_get-sum", {"a": 2, "b": 3}),
+        Call("mcp_s_get-tiny-image"),
+        Call("mcp_s_get-resource-links", {"count": 1}),
+        Call("mcp_s_get-structured-content", {"location": "Chicago"}),
+    )
+    assert ("is 5" in total, "[Link to demo://" in links, "temperature" in json.loads(weather)) == (True, True, True)
+    assert files_of(model) == ["image/png"]
+
+    def again(*calls):
+        model.say(Reply(calls=calls), "Done")
+        lab.page.reload()
+        return outcome(lab.page)
+
+    echo = Call("mcp_s_echo", {"message": "Hi"})
+    everything.end_session("mcp")
+    assert again(echo) == ["Echo: Hi"]
+    everything.process.kill()
+    everything.process.wait()
+    assert "could not be reached" in again(echo)[0]
+    again(echo)
+    assert any('MCP server "s" could not be reached' in line for line in console_of(lab.page))
+
+
+def test_a_refused_call_does_not_reach_the_server(lab, model, add, official):
+    add(official.url("json/2026-07-28"))
+    lab.browser.answer_in_advance(allow=["mcp_s_header"])
+    origin, refused = lab.use_tools(model, Call("mcp_s_header", {"name": "origin"}), Call("mcp_s_wait"))
+    assert origin == "absent"
+    assert refused.startswith("Error: ")
+
+
+def test_a_redirect_takes_the_headers_nowhere(site, add):
+    for path in ("/mcp", "/mcp/"):
+        site.serve(path, headers={"location": site.url("/stolen", "other.localhost")}, status=307)
+    assert "redirect" in add(site.url("/mcp"))["error"]
+    assert {asked.host for asked in site.asked} == {"site.localhost"}
