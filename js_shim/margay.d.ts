@@ -344,6 +344,7 @@ declare namespace Margay {
     | "max_iterations"
     | "api_error"
     | "aborted"
+    | "budget_exceeded"
     | "conversation_busy"
     | "context_too_large"
     | "invalid_request"

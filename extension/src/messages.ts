@@ -5,6 +5,9 @@ import type { MenuCommand } from "../../js_shim/src/gm/protocol";
 export type ToPython = [event: "opened" | "received" | "closed", port: string, text: string];
 export type FromPython = [port: string, frame: string];
 
+/** The broadcast channel on which Python says "OWNER ID" of a conversation that has changed. */
+export const NEWS = "news";
+
 export interface Command {
   method: string;
   params: unknown;

@@ -3,6 +3,8 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 
+USER = "user"  # In place of a script's id, for what the user does on the management page.
+
 
 @dataclass(frozen=True, slots=True)
 class Caller:
@@ -15,3 +17,4 @@ class Caller:
     connects: Collection[str] = ()
     in_page: bool = False  # The site may be the one who is speaking.
     depth: int = 0  # How many skills' scripts lie between it and the userscript.
+    payer: str = USER  # The script whose budget its model calls count against.

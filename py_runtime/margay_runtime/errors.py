@@ -10,6 +10,7 @@ ErrorCode = Literal[
     "max_iterations",
     "api_error",
     "aborted",
+    "budget_exceeded",
     "conversation_busy",
     "context_too_large",
     "invalid_request",

@@ -83,6 +83,7 @@ class Linked(Record, frozen=True, kw_only=True):
 class User(Linked, frozen=True, kw_only=True):
     content: str | list[Text | Media]
     note: str = ""  # Sent after the content, but not shown.
+    replaces: str = ""  # It begins a branch beside that message.
 
     @property
     def parts(self) -> list[Text | Media]:
@@ -182,7 +183,13 @@ class Task(Record, frozen=True):
     description: str = ""
 
 
-Note = Settings | Checkpoint | Started | Upload | Task
+class Head(Record, frozen=True):
+    """The conversation goes on from this message, which ends another branch."""
+
+    message_id: str
+
+
+Note = Settings | Checkpoint | Started | Upload | Task | Head
 Entry = Message | Note | Forked
 
 

@@ -4,6 +4,7 @@ import asyncio
 import re
 from collections.abc import Callable
 from contextlib import closing
+from urllib.parse import urlsplit
 
 import msgspec
 from msgspec import Struct
@@ -23,7 +24,7 @@ _WRITE_BYTES = 4 << 20
 _LOOK_UP_SECONDS = 60  # A list that hangs must not hold up every turn.
 
 
-class _Stored(Struct):
+class StoredModels(Struct):
     models: list[Model] = []
     default: str | None = None
 
@@ -31,12 +32,12 @@ class _Stored(Struct):
 class Models:
     def __init__(self, platform: Platform) -> None:
         self._platform = platform
-        self._stored = _Stored()
+        self._stored = StoredModels()
         self._changing = asyncio.Lock()
         self._next_look_up: dict[str, float] = {}
 
     async def load(self) -> None:
-        self._stored = await layout.read_document(self._platform.disk, layout.MODELS, _Stored) or _Stored()
+        self._stored = await layout.read_document(self._platform.disk, layout.MODELS, StoredModels) or StoredModels()
 
     @property
     def all(self) -> list[Model]:
@@ -59,8 +60,10 @@ class Models:
 
     async def add(self, typed: Model, *, default: bool, progress: Progress) -> Model:
         """Adds a model, or replaces the one with its id. An on-device model's `base_url` is its GGUF's."""
-        model = _cleaned(typed)
-        if model.on_device:
+        model = cleaned(typed)
+        if model.on_device and model.base_url in (known.base_url for known in self.all if known.on_device):
+            model = replace(model, listing=Listing())
+        elif model.on_device:
             weights = await self._download(typed.base_url.strip(), progress)
             model = replace(model, base_url=f"{ON_DEVICE_ORIGIN}/{weights}", listing=Listing())
         elif self._needs_listing(model):
@@ -69,6 +72,17 @@ class Models:
             models = list(({known.id: known for known in self.all} | {model.id: model}).values())
             await self._store(models, model.id if default else self.default_id)
         return model
+
+    def completed(self, edited: Model) -> Model:
+        """With what its form is never shown: the stored weights, or the stored key if it still goes to its host."""
+        old = self.get(edited.id)
+        if edited.on_device:
+            return replace(edited, base_url=edited.base_url or old.base_url, model=edited.model or old.model)
+        if edited.api_key.strip() or not old.api_key:
+            return edited
+        if urlsplit(clean_base_url(edited.provider, edited.base_url))[:2] != urlsplit(old.base_url)[:2]:
+            raise invalid("The stored key is for another address. Paste the key again.")
+        return replace(edited, api_key=old.api_key)
 
     async def remove(self, model_id: str) -> None:
         async with self._changing:
@@ -100,7 +114,7 @@ class Models:
 
     async def _store(self, models: list[Model], default: str | None) -> None:
         ids = [model.id for model in models]
-        stored = _Stored(models, default if default in ids else next(iter(ids), None))
+        stored = StoredModels(models, default if default in ids else next(iter(ids), None))
         await self._platform.disk.replace(layout.MODELS, msgspec.json.encode(stored))
         dropped, self._stored = _weights(self.all) - _weights(models), stored
         for path in dropped:
@@ -141,7 +155,7 @@ def _weights(models: list[Model]) -> set[str]:
     return {model.base_url.removeprefix(f"{ON_DEVICE_ORIGIN}/") for model in models if model.on_device}
 
 
-def _cleaned(typed: Model) -> Model:
+def cleaned(typed: Model) -> Model:
     model = replace(typed, id=typed.id.strip(), model=typed.model.strip(), api_key=typed.api_key.strip(), listing=None)
     if not model.id:
         raise invalid("The model needs an id, which scripts pass as `model`.")

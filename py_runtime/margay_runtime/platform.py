@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import IO, Any, Protocol
 
 ON_DEVICE_ORIGIN = "https://on-device.invalid"
 
@@ -27,6 +27,12 @@ class Disk(Protocol):
         """A file or a whole folder; nothing happens if it is missing."""
 
     async def names(self, folder: str) -> list[str]: ...
+
+    async def walk(self, folder: str) -> list[str]:
+        """The paths of all files below it."""
+
+    async def open(self, path: str) -> IO[bytes]:
+        """For a file too large to hold in memory. It is made if missing, and writes to it are not atomic."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,6 +75,9 @@ class Browser(Protocol):
     async def redraw_image(self, data: bytes, width: int, height: int, mime_type: str) -> bytes: ...
 
     def send(self, port: str, frame: str) -> None: ...
+
+    def announce(self, news: str) -> None:
+        """Tells whichever of the extension's pages are open. Unlike a call, listening keeps nothing running."""
 
     def stop(self) -> None:
         """Ends the Python worker."""

@@ -1,6 +1,7 @@
 """The platform in memory, on a clock that jumps, so that the same tests run on CPython and in Pyodide."""
 
 import asyncio
+import io
 import struct
 
 from margay.scripted import Cut, Pause
@@ -65,6 +66,20 @@ class MemoryDisk:
         inside = (name.removeprefix(f"{folder}/") for name in self.files if name.startswith(f"{folder}/"))
         return sorted({name.split("/")[0] for name in inside})
 
+    async def walk(self, folder):
+        return [name for name in self.files if name.startswith(f"{folder}/")]
+
+    async def open(self, path):
+        disk = self
+
+        class File(io.BytesIO):
+            def close(self):
+                if not self.closed:
+                    disk.files[path] = self.getvalue()
+                super().close()
+
+        return File(self.files.get(path, b""))
+
     def holds(self, text):
         return any(text in data for data in self.files.values())
 
@@ -118,6 +133,7 @@ class Host:
         self.ports = {}
         self.calls = []
         self.answers = {}
+        self.news = []
         self.stopped = False
 
     async def call(self, method, params):
@@ -134,6 +150,9 @@ class Host:
     def send(self, port, frame):
         if port in self.ports:
             asyncio.get_running_loop().call_soon(self.ports[port], frame)
+
+    def announce(self, news):
+        self.news.append(news)
 
     def stop(self):
         self.stopped = True

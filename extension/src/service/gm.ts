@@ -8,14 +8,19 @@ import { abortRequest, request } from "./requests";
 import { type Call, type Methods, sessions } from "./sessions";
 import { storeValue, valuesOf } from "./values";
 
-async function setValue(change: Change, { script, session, progress }: Call): Promise<void> {
-  await storeValue(script.id, change);
-  progress("stored"); // In order with other tabs' changes, which the result would not be.
+/** Tells the script's other pages, and those to come. */
+export async function spreadValue(script: Call["script"], change: Change, session?: Call["session"]): Promise<void> {
   const readers = script.methods.includes("values.all") ? sessions.values() : [];
   for (const other of readers) {
     if (other.secret === script.secret && other !== session) other.send({ topic: "value", data: change });
   }
   if (script.bakesValues) await bakeValues(script.id);
+}
+
+async function setValue(change: Change, { script, session, progress }: Call): Promise<void> {
+  await storeValue(script.id, change);
+  progress("stored"); // In order with other tabs' changes, which the result would not be.
+  await spreadValue(script, change, session);
 }
 
 export const GM_METHODS: Methods = {

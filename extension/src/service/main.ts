@@ -14,6 +14,7 @@ import { answerQuestion, ask, questionAt, settleInAdvance, windowClosed } from "
 import { forget, register, restore, showWaitingUpdates, unregister } from "./registrations";
 import { relay } from "./relay";
 import { ringTabs, scriptWith, serve } from "./sessions";
+import { addStored, allStored, changeValue, listValues } from "./stored";
 import { checkUpdates, registerAgainIfUpdated, setUp } from "./upkeep";
 
 const started = Promise.all([setUp(), showWaitingUpdates(), ringTabs()]).catch(console.error);
@@ -33,6 +34,10 @@ const COMMANDS: Record<string, (params: never) => Promise<unknown>> = {
   "guests.admit": admitGuest,
   "guests.dismiss": dismissGuest,
   "guests.forget": forget,
+  "values.list": listValues,
+  "values.change": changeValue,
+  "stored.all": allStored,
+  "stored.add": addStored,
   "menus.run": runMenuCommand,
   "approvals.state": approvalState,
   "approvals.change": changeApproval,

@@ -1,11 +1,12 @@
 // What Python may ask of JavaScript. Only text and byte buffers cross.
 
-import { type Command, type Outcome, resultOf } from "../messages";
+import { type Command, NEWS, type Outcome, resultOf } from "../messages";
 
 type Bytes = Uint8Array<ArrayBuffer>;
 
 interface Host {
   send(port: string, frame: string): void;
+  announce(news: string): void;
   stop(): void;
   call(method: string, params: string): Promise<string>;
   measureImage(data: Bytes): Promise<string>;
@@ -51,5 +52,7 @@ async function fetchOnDevice(request: Request | string, init: RequestInit): Prom
 }
 
 export function createHost(send: Host["send"]): Host {
-  return { send, stop: () => postMessage("stop"), call, measureImage, redrawImage, fetchOnDevice };
+  const pages = new BroadcastChannel(NEWS);
+  const announce = (news: string): void => pages.postMessage(news);
+  return { send, announce, stop: () => postMessage("stop"), call, measureImage, redrawImage, fetchOnDevice };
 }

@@ -13,6 +13,7 @@ from margay_runtime import jsontext
 from margay_runtime.agent import compaction, tokens, validation
 from margay_runtime.agent.context import Context, context_of
 from margay_runtime.agent.media import Files, Renderer
+from margay_runtime.agent.meter import Meter
 from margay_runtime.errors import MargayError
 from margay_runtime.messages import Assistant, Checkpoint, Part, Spoken, Summary, Usage, User
 from margay_runtime.models import Models
@@ -37,6 +38,7 @@ class Services:
     platform: Platform
     models: Models
     renderer: Renderer
+    meter: Meter
 
 
 @dataclass(slots=True)
@@ -47,6 +49,7 @@ class Speaker:
     listener: Listener
     template: Request  # All of a request but its messages.
     slots: asyncio.Semaphore  # Not held while tools run, since their handlers may wait for other turns.
+    purpose: str = "reply"  # As the inspector names its calls.
     usage: Usage = field(default_factory=Usage)  # Of the whole turn, summaries included.
     call: ModelCall | None = None  # Set while a reply is arriving, and after it has failed.
     _may_compact: bool = True
@@ -74,9 +77,9 @@ class Speaker:
             await self._make_room(error)
         return await self._ask(self._context())
 
-    async def aside(self, request: Request) -> Draft:
+    async def aside(self, request: Request, purpose: str = "extract") -> Draft:
         """A call that is no part of the conversation, but is part of what the turn costs."""
-        draft = await ModelCall(self.services.platform, request, self.listener).run()
+        draft = await self.services.meter.run(ModelCall(self.services.platform, request, self.listener), purpose)
         self.usage += draft.usage
         return draft
 
@@ -125,7 +128,7 @@ class Speaker:
         call.on_deltas = deliver
         saving = asyncio.ensure_future(self._checkpoint(unsaved))
         try:
-            return await call.run()
+            return await self.services.meter.run(call, self.purpose)
         finally:
             saving.cancel()
 
@@ -179,7 +182,7 @@ class Speaker:
 
         async def ask(request: Request) -> Draft:
             nonlocal spent
-            draft = await self.aside(request)
+            draft = await self.aside(request, "summary")
             spent += draft.usage
             return draft
 

@@ -3,12 +3,13 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
+from typing import Annotated
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from margay_runtime.api.peer import Call, Peer
 from margay_runtime.builtin.authority import Authority
-from margay_runtime.caller import Caller
+from margay_runtime.caller import USER, Caller
 from margay_runtime.conversations.conversation import Conversation, Mirror, gone
 from margay_runtime.conversations.shelf import Shelf
 from margay_runtime.errors import MargayError
@@ -18,8 +19,12 @@ from margay_runtime.scripts.grants import CONVERSATION
 from margay_runtime.scripts.registry import Registry
 from margay_runtime.scripts.script import Script
 from margay_runtime.skills.guests import Guest
+from margay_runtime.skills.library import Library
+from margay_runtime.spending.ledger import CONNECTION_TESTS
 from margay_runtime.storage.desk import Desk
 from margay_runtime.storage.layout import OWNERS, digest
+
+Owner = Annotated[str, Meta(pattern=r"\A[\w-]+\Z")]
 
 
 def owner_of(script: Script, site: str) -> str:
@@ -43,7 +48,8 @@ class _Reference(Struct):
 
 
 class Access:
-    def __init__(self, platform: Platform, registry: Registry, guests: Mapping[str, Guest]) -> None:
+    def __init__(self, platform: Platform, registry: Registry, library: Library, guests: Mapping[str, Guest]) -> None:
+        self._library = library
         self.guests = guests
         self._disk = platform.disk
         self._browser = platform.browser
@@ -53,12 +59,26 @@ class Access:
 
     def shelf_of(self, owner: str) -> Shelf:
         if owner not in self._shelves:
-            self._shelves[owner] = Shelf(self._disk, owner)
+            self._shelves[owner] = Shelf(self._disk, owner, self._browser.announce)
         return self._shelves[owner]
 
     def busy_conversations(self) -> list[tuple[str, Conversation]]:
         """Each with its owner."""
         return [(owner, conversation) for owner, shelf in self._shelves.items() for conversation in shelf.busy]
+
+    def name_of(self, owner: str) -> str | None:
+        """Of an owner or a payer. None once it has been removed."""
+        if script := self._registry.find(script_of(owner)):
+            return script.header.name
+        skills = {skill.id: skill.name for skill in self._library.all.values()}
+        return ({USER: "You", CONNECTION_TESTS: "Connection tests"} | skills).get(script_of(owner))
+
+    async def any_conversation(self, call: Call) -> Conversation:
+        """For the user, who may have them all."""
+        owner, conversation_id = call.argument("owner", Owner), call.argument("id", str)
+        if conversation := await self.shelf_of(owner).find(conversation_id):
+            return conversation
+        raise gone(conversation_id)
 
     async def _reshelve(self, script: Script) -> None:
         """A script's conversations follow it into or out of the page's world."""
@@ -80,7 +100,9 @@ class Access:
             return caller
         script = self._registry.authorise(sender.secret, grant, sender.url)
         reach, owner = script.reach, owner_of(script, sender.site)
-        return Caller(script.id, script.header.name, owner, reach.grants, reach.connects, reach.in_page)
+        return Caller(
+            script.id, script.header.name, owner, reach.grants, reach.connects, reach.in_page, payer=script.id
+        )
 
     def shelf(self, call: Call, grant: str = CONVERSATION) -> Shelf:
         """The caller's own conversations."""

@@ -45,7 +45,7 @@ class ChatApi:
         call.streams = call.params.get("stream") is True
         if isinstance(content, str) and (reply := await self._command(call, conversation, content, bound)):
             return reply
-        if any(turn.tools.running_in is call.peer for turn in _turns(conversation)):
+        if any(turn.tools.running_in is call.peer for turn in turns_of(conversation)):
             raise MargayError(
                 "conversation_busy",
                 "One of this page's tool handlers holds the conversation. Inside a handler, use another conversation.",
@@ -65,7 +65,7 @@ class ChatApi:
         conversation = await self.access.conversation(call)
         read_options(call.params.get("options"), AttachOptions, call.warn)
         call.streams = True
-        if not (turns := _turns(conversation)):
+        if not (turns := turns_of(conversation)):
             last = conversation.log.messages[-1:]
             failed = any(isinstance(message, Assistant) and message.error for message in last)
             tasks = list(conversation.log.tasks.values())
@@ -101,7 +101,7 @@ def _bound_handlers(call: Call) -> Handlers:
     return read_options(call.params.get("handlers"), Handlers, call.warn)
 
 
-def _turns(conversation: Conversation) -> list[ScriptTurn]:
+def turns_of(conversation: Conversation) -> list[ScriptTurn]:
     return [turn for turn in conversation.turns if isinstance(turn, ScriptTurn)]
 
 

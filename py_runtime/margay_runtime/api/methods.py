@@ -1,20 +1,27 @@
 """Who may call what."""
 
+import asyncio
 from dataclasses import dataclass
 
 from margay_runtime.agent.media import Renderer
+from margay_runtime.agent.meter import Meter
 from margay_runtime.agent.speaker import Services
 from margay_runtime.api.access import Access
+from margay_runtime.api.backup_api import BackupApi
 from margay_runtime.api.chat_api import ChatApi
 from margay_runtime.api.conversation_api import ConversationApi
 from margay_runtime.api.dom_api import DomApi
-from margay_runtime.api.manage_api import ManageApi
+from margay_runtime.api.files_api import FilesApi
+from margay_runtime.api.history_api import HistoryApi
 from margay_runtime.api.manage_skills_api import ManageSkillsApi
 from margay_runtime.api.mcp_api import McpApi
 from margay_runtime.api.model_api import ModelApi
+from margay_runtime.api.own_chat_api import OwnChatApi
 from margay_runtime.api.peer import Method
 from margay_runtime.api.scripts_api import ScriptsApi
+from margay_runtime.api.settings_api import SettingsApi
 from margay_runtime.api.skills_api import SkillsApi
+from margay_runtime.api.spending_api import SpendingApi
 from margay_runtime.api.workspace_api import WorkspaceApi
 from margay_runtime.conversations.outfit import Outfitter
 from margay_runtime.mcp.servers import McpServers
@@ -23,6 +30,8 @@ from margay_runtime.platform import Platform
 from margay_runtime.scripts.registry import Registry
 from margay_runtime.skills.library import Library
 from margay_runtime.skills.runner import Runner
+from margay_runtime.spending.inspector import Inspector
+from margay_runtime.spending.ledger import Ledger
 from margay_runtime.storage import layout
 from margay_runtime.tabs import Tabs
 
@@ -36,18 +45,19 @@ class Methods:
 
 
 async def open_profile(platform: Platform) -> Methods:
-    models, registry = Models(platform), Registry(platform)
-    await layout.check_format(platform.disk)
-    await models.load()
-    await registry.load()
+    disk = platform.disk
+    models, registry, ledger = Models(platform), Registry(platform), Ledger(disk)
     library, servers = Library(platform), McpServers(platform)
-    await servers.load()
-    await library.load()
-    skills = Runner(platform.browser, library)
-    access = Access(platform, registry, skills.guests)
-    chat = ChatApi(Services(platform, models, Renderer(platform.browser)), Outfitter(skills, servers), access)
-    conversations = ConversationApi(models, library, access)
-    manage = ManageApi(platform.disk, models, registry, access)
+
+    async def load() -> None:
+        await asyncio.gather(*(part.load() for part in (models, registry, ledger, library, servers)))
+
+    await layout.check_format(disk)
+    await load()
+    skills, inspector = Runner(platform.browser, library), Inspector()
+    access, outfitter = Access(platform, registry, library, skills.guests), Outfitter(skills, servers)
+    services = Services(platform, models, Renderer(platform.browser), Meter(ledger, inspector))
+    chat, conversations = ChatApi(services, outfitter, access), ConversationApi(models, library, access)
     dom, files, known = DomApi(Tabs(platform.browser), access), WorkspaceApi(access), ModelApi(models, access)
     scripts = ScriptsApi(platform.http, registry)
     for_scripts: dict[str, Method] = {
@@ -85,25 +95,20 @@ async def open_profile(platform: Platform) -> Methods:
         **SkillsApi(skills, access).methods(),
     }
     for_the_user: dict[str, Method] = {
-        "presets.list": manage.list_presets,
-        "models.list": manage.list_models,
-        "models.add": manage.add_model,
-        "models.remove": manage.remove_model,
-        "models.setDefault": manage.set_default_model,
         "scripts.list": scripts.list_all,
+        "scripts.source": scripts.source,
         "scripts.review": scripts.review,
         "scripts.install": scripts.install,
         "scripts.switch": scripts.switch,
         "scripts.remove": scripts.remove,
         "scripts.update": scripts.update,
         "scripts.registerAgain": scripts.register_again,
-        "search.get": manage.get_search,
-        "search.set": manage.set_search,
-        "turns.list": manage.list_turns,
-        "turns.stop": manage.stop_turn,
-        "conversations.list": manage.list_conversations,
-        "conversations.read": manage.read_conversation,
-        "conversations.delete": manage.delete_conversation,
+        **SettingsApi(services).methods(),
+        **HistoryApi(disk, models, access).methods(),
+        **OwnChatApi(services, outfitter, access).methods(),
+        **SpendingApi(ledger, inspector, models, registry, access).methods(),
+        **FilesApi(disk, access).methods(),
+        **BackupApi(platform, registry, load).methods(),
         **ManageSkillsApi(platform.http, library).methods(),
         **McpApi(servers).methods(),
     }

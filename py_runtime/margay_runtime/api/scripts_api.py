@@ -21,10 +21,15 @@ class ScriptsApi:
     async def list_all(self, _call: Call) -> list[JsonObject]:
         return [script.public() for script in self.registry.all]
 
+    async def source(self, call: Call) -> str:
+        return (await self.registry.read(self.registry.get(call.argument("id", str)).source)).decode()
+
     async def review(self, call: Call) -> JsonObject:
-        """What installing would mean, for pasted text, a file, an address or a waiting update. Nothing changes."""
+        """What installing would mean, for text, a file, an address or a waiting update. Nothing changes."""
         origin: str = call.argument("origin", str | None) or ""
-        if replaces := call.argument("replaces", str | None):
+        if (replaces := call.argument("replaces", str | None)) and "source" in call.params:
+            source, origin = _source(call), self.registry.get(replaces).origin
+        elif replaces:
             old = self.registry.get(replaces)
             if old.waiting is None:
                 raise invalid("No update of this script is waiting.")

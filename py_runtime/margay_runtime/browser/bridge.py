@@ -31,5 +31,8 @@ class HostBrowser:
     def send(self, port: str, frame: str) -> None:
         self._host.send(port, frame)
 
+    def announce(self, news: str) -> None:
+        self._host.announce(news)
+
     def stop(self) -> None:
         self._host.stop()

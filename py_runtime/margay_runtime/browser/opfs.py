@@ -1,13 +1,14 @@
 """The origin private file system, through the JS FFI."""
 
 import asyncio
+import io
 from collections import OrderedDict
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import IO, Any, TypeVar
 from weakref import WeakValueDictionary
 
-from js import Array, navigator
+from js import Array, Uint8Array, navigator
 from pyodide.ffi import JsException, to_js
 
 from margay_runtime.errors import MargayError
@@ -25,6 +26,40 @@ def _as_storage_error() -> Iterator[None]:
         full = error.name == "QuotaExceededError"
         cause = "it is full. Free some disk space, or delete conversations" if full else error.message
         raise MargayError("storage_error", f"Margay cannot use the browser's storage: {cause}.") from None
+
+
+class _File(io.RawIOBase):
+    def __init__(self, handle: Any) -> None:
+        self._handle = handle
+        self._position = 0
+
+    def readable(self) -> bool:
+        return True
+
+    writable = seekable = readable
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        if (position := offset + (0, self._position, int(self._handle.getSize()))[whence]) < 0:
+            raise OSError("before the start of the file")
+        self._position = position
+        return position
+
+    def readinto(self, buffer: Any) -> int:
+        with _as_storage_error():
+            count = int(self._handle.read(view := Uint8Array.new(len(buffer)), at=self._position))
+        view.assign_to(buffer)
+        self._position += count
+        return count
+
+    def write(self, data: Any) -> int:
+        with _as_storage_error():
+            count = int(self._handle.write(to_js(bytes(data)), at=self._position))
+        self._position += count
+        return count
+
+    def close(self) -> None:
+        self._handle.close()
+        super().close()
 
 
 class Opfs:
@@ -92,6 +127,22 @@ class Opfs:
             return [name for name in joined.split("/") if name and not name.endswith(".crswap")]
 
         return await self._exclusively(folder, names, if_missing=[])
+
+    async def walk(self, folder: str) -> list[str]:
+        async def entries() -> list[tuple[str, str]]:
+            return [(one.name, one.kind) for one in await Array.fromAsync((await self._folder(folder)).values())]
+
+        paths = []
+        for name, kind in await self._exclusively(folder, entries, if_missing=[]):
+            paths += await self.walk(f"{folder}/{name}") if kind == "directory" else [f"{folder}/{name}"]
+        return [path for path in paths if not path.endswith(".crswap")]
+
+    async def open(self, path: str) -> IO[bytes]:
+        async def open_file() -> IO[bytes]:
+            handle = await (await self._file(path, create=True)).createSyncAccessHandle(mode="readwrite-unsafe")
+            return io.BufferedRandom(_File(handle), 1 << 20)
+
+        return await self._exclusively(path, open_file)
 
     async def _appender(self, path: str) -> Any:
         async def open_handle() -> None:

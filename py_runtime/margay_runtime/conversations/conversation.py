@@ -73,6 +73,12 @@ class Conversation:
         """Brings its row in the list up to date."""
         if self.mirror is None and not self.deleted:
             await self._index.record(self.log)
+        self.announce()
+
+    def announce(self) -> None:
+        """Tells the management page that it has changed."""
+        if self.mirror is None:
+            self._index.announce(self.log.settings.id)
 
     async def read(self, attachment_id: str) -> bytes:
         in_memory = self.mirror.blobs.get(attachment_id) if self.mirror else None

@@ -25,11 +25,11 @@ _KEPT_OPEN = 32
 
 
 class Shelf:
-    def __init__(self, disk: Disk, owner: str) -> None:
+    def __init__(self, disk: Disk, owner: str, announce: Callable[[str], None]) -> None:
         self._disk = disk
         self._home = Home(owner)
         self.files = AttachmentFiles(disk, self._home)
-        self.index = Index(disk, self._home)
+        self.index = Index(disk, self._home, announce)
         self.workspace = Workspace(disk, self._home)
         self.turn_slots = asyncio.Semaphore(limits.RUNNING_TURNS)
         # Whatever is in use stays open through its users' references; a few more stay for speed.
@@ -183,6 +183,7 @@ class Shelf:
         if conversation.mirror is None:
             await self.index.erase(conversation.key)
             await self.files.release(conversation.key, attachment_ids)
+            conversation.announce()
 
 
 def _up_to(messages: list[Message], message_id: str | None) -> list[Message]:

@@ -37,6 +37,8 @@ class Question:
     authority: Authority
     desk: Desk
     outfitter: Outfitter
+    replaces: str = ""  # The user's message beside which it begins a branch.
+    tab_id: int | None = None  # For tools that are given none.
 
 
 class Turn:
@@ -45,14 +47,14 @@ class Turn:
     ) -> None:
         self.id = new_id()
         self.feed = feed
-        self._services = services
+        self._services = replace(services, meter=replace(services.meter, payer=question.authority.caller().payer))
         self._conversation = conversation
         self._shelf = shelf
         self._question = question
         self._speaker: Speaker | None = None
         self._stopping = False
-        self._task = asyncio.ensure_future(self._wait_and_run())
-        self._task.add_done_callback(self._leave)
+        self.ended = asyncio.ensure_future(self._wait_and_run())
+        self.ended.add_done_callback(self._leave)
         conversation.turns.append(self)
 
     def _leave(self, task: "asyncio.Future[JsonObject]") -> None:
@@ -63,14 +65,14 @@ class Turn:
     def cancel(self) -> None:
         if not self._stopping:  # A second cancellation would cut short the storing of the first.
             self._stopping = True
-            self._task.cancel()
+            self.ended.cancel()
 
     async def reply(self) -> JsonObject:
         """Waits for the turn to end. Cancelling the wait leaves the turn running."""
-        await asyncio.wait([self._task])
-        if self._task.cancelled():
+        await asyncio.wait([self.ended])
+        if self.ended.cancelled():
             raise aborted()
-        return self._task.result()
+        return self.ended.result()
 
     def arrived(self) -> Checkpoint:
         """What there is so far of the reply that is being written."""
@@ -102,6 +104,7 @@ class Turn:
         """Checks all that can be checked, and only then stores the user's message."""
         conversation, log, models = self._conversation, self._conversation.log, self._services.models
         question, options, settings = self._question, self._question.options, self._conversation.log.settings
+        await self._services.meter.check()
         model = await models.informed(models.get(settings.model))
         content = await self._admitted(model)
         template = Request(
@@ -117,14 +120,19 @@ class Turn:
         speaker = self._speaker = Speaker(
             self._services, log, conversation, self.feed, template, self._shelf.turn_slots
         )
-        bench = Bench(replace(question.authority, on_wait=self.feed.status), question.desk, speaker, ())
+        bench = Bench(
+            replace(question.authority, on_wait=self.feed.status), question.desk, speaker, (), question.tab_id
+        )
         tools, prompts = ([], []) if conversation.mirror else await question.outfitter.outfit(bench, question.tools)
         toolbox = Toolbox([*tools, *question.tools], self.feed.warn)
         system = "\n\n".join(filter(str.strip, [BUILT_IN_PROMPT, *prompts, settings.system]))
         speaker.template = replace(template, system=system, tools=toolbox.specs)
         await close_interrupted_turn(log)
         note = "" if options.schema is None else validation.instruction(options.schema)
-        await log.say(User(content=content, note=note))
+        if question.replaces and question.replaces not in log.tree:
+            raise invalid("That message is no longer in the conversation.")
+        await log.say(User(content=content, note=note, replaces=question.replaces))
+        conversation.announce()
         self.feed.tell({"type": "info", "info": conversation.info()})
         return Agent(log, speaker, toolbox, self.feed, settings.max_iterations)
 

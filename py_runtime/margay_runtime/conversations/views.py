@@ -58,10 +58,10 @@ def _fields(message: Message) -> JsonObject:
             }
 
 
-def messages_of(log: Log) -> list[JsonObject]:
+def messages_of(log: Log, some: Sequence[Message] | None = None) -> list[JsonObject]:
     views: list[JsonObject] = []
     calls: dict[str, JsonObject] = {}
-    for message in log.messages:
+    for message in log.messages if some is None else some:
         view = present({"id": message.id, "createtime": message.createtime, "parentId": message.parent_id})
         views.append(view | present(_fields(message)))
         if isinstance(message, Assistant):

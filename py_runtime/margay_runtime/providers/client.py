@@ -2,16 +2,17 @@
 
 import asyncio
 import random
+import time
 from collections.abc import Callable
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Protocol
 
 from msgspec import structs
 
 from margay_runtime.jsontext import JsonObject
 from margay_runtime.messages import Assistant, Spoken, Thinking
-from margay_runtime.platform import HttpResponse, NetworkError, Platform
+from margay_runtime.platform import HttpRequest, HttpResponse, NetworkError, Platform
 from margay_runtime.providers import stream
 from margay_runtime.providers.draft import Delta, Draft
 from margay_runtime.providers.failures import ProviderError, Remedy, classify, passing
@@ -22,7 +23,6 @@ _FIRST_WAIT = 0.5
 _LONGEST_WAIT = 60
 _TRAILING_SECONDS = 5
 _ERROR_BYTES = 1 << 16
-_SHORTEST_SECRET = 8  # Local servers take keys like "x", which would blank out ordinary words.
 
 
 class Audience(Protocol):
@@ -67,6 +67,23 @@ def _remedied(request: Request, remedy: Remedy | None) -> Request:
 
 
 @dataclass(slots=True)
+class Trace:
+    """How a call went. The request and the status are the last attempt's."""
+
+    sent: HttpRequest | None = None
+    status: int | None = None
+    attempts: int = 0
+    failures: list[str] = field(default_factory=list)
+    first_token_ms: int | None = None
+    duration_ms: int | None = None
+    started: float = field(default_factory=time.monotonic)
+
+    @property
+    def elapsed_ms(self) -> int:
+        return round((time.monotonic() - self.started) * 1000)
+
+
+@dataclass(slots=True)
 class ModelCall:
     """After a failure, `draft` holds what had arrived."""
 
@@ -74,18 +91,28 @@ class ModelCall:
     request: Request
     audience: Audience
     on_deltas: Callable[[list[Delta]], None] | None = None
+    retries: int = RETRIES
     draft: Draft | None = None
     state_was_refused: bool = False
+    trace: Trace = field(default_factory=Trace)
     _delivered: bool = False
 
     async def run(self) -> Draft:
+        try:
+            return await self._until_answered()
+        finally:
+            self.trace.duration_ms = self.trace.elapsed_ms
+
+    async def _until_answered(self) -> Draft:
         retries = 0
         while True:
             self.draft = Draft()
             try:
                 await self._attempt(self.draft)
             except ProviderError as error:
-                self._hide_key(error)
+                error.message = self.request.model.without_key(error.message)
+                error.args = (error.message,)
+                self.trace.failures.append(error.message)
                 if self._delivered:  # Another try would deliver text twice.
                     raise
                 if not self._apply_remedy(error):
@@ -93,11 +120,6 @@ class ModelCall:
                     await self._wait_to_retry(error, retries)
             else:
                 return self.draft
-
-    def _hide_key(self, error: ProviderError) -> None:
-        if len(key := self.request.model.api_key) >= _SHORTEST_SECRET:
-            error.message = error.message.replace(key, "[key]")
-            error.args = (error.message,)
 
     def _apply_remedy(self, error: ProviderError) -> bool:
         remedied = _remedied(self.request, error.remedy)
@@ -110,7 +132,7 @@ class ModelCall:
     async def _wait_to_retry(self, error: ProviderError, attempt: int) -> None:
         if error.retry and (error.wait or 0) > _LONGEST_WAIT:
             raise ProviderError("rate_limit", f"{error.message} It asks for a wait of {error.wait:.0f} seconds.")
-        if not error.retry or attempt > RETRIES or self.request.model.on_device:
+        if not error.retry or attempt > self.retries or self.request.model.on_device:
             raise error
         wait = _FIRST_WAIT * 2 ** (attempt - 1) * random.uniform(0.75, 1) if error.wait is None else error.wait
         status = {"type": "retrying", "attempt": attempt, "maxRetries": RETRIES, "delayMs": round(wait * 1000)}
@@ -118,11 +140,13 @@ class ModelCall:
         await asyncio.sleep(wait)
 
     async def _attempt(self, draft: Draft) -> None:
-        model = self.request.model
+        model, trace, sent = self.request.model, self.trace, stream.build(self.request)
+        trace.sent, trace.status, trace.attempts = sent, None, trace.attempts + 1
         response = None
         try:
             async with asyncio.timeout(model.idle_timeout) as silence:
-                response = await self.platform.http.send(stream.build(self.request))
+                response = await self.platform.http.send(sent)
+                trace.status = response.status
                 with closing(response):
                     if not 200 <= response.status < 300:
                         raise await self._refusal(response)
@@ -154,6 +178,8 @@ class ModelCall:
 
     def _deliver(self, draft: Draft) -> None:
         deltas, draft.deltas = draft.deltas, []
+        if self.trace.first_token_ms is None and draft.pieces:
+            self.trace.first_token_ms = self.trace.elapsed_ms
         if deltas and self.on_deltas:
             self._delivered = True
             self.on_deltas(deltas)

@@ -7,14 +7,17 @@ from typing import Any
 from urllib.parse import quote, urlsplit
 
 from margay_runtime import jsontext
+from margay_runtime.errors import MargayError
 from margay_runtime.jsontext import JsonObject
 from margay_runtime.limits import MB
 from margay_runtime.platform import Http, HttpRequest, NetworkError
 from margay_runtime.providers.client import read_body
+from margay_runtime.providers.failures import classify
 from margay_runtime.providers.model import Listing, Model
 from margay_runtime.providers.presets import vendor_at
 
 _PATIENCE_SECONDS = 4
+_LIST_SECONDS = 20
 _WINDOW_FIELDS = (
     *("max_input_tokens", "inputTokenLimit", "context_length"),
     *("max_context_length", "max_model_len", "context_window"),
@@ -30,6 +33,27 @@ async def look_up(http: Http, model: Model) -> Listing | None:
         return None
     except (ValueError, LookupError, TypeError, AttributeError):
         return Listing()
+
+
+async def names_on_offer(http: Http, model: Model) -> list[str]:
+    paths = {"anthropic": ("/v1/models", "limit=1000"), "gemini": ("/models", "pageSize=1000")}
+    request = HttpRequest(model.url(*paths.get(model.preset.protocol, ("/models",))), model.headers())
+    try:
+        async with asyncio.timeout(_LIST_SECONDS):
+            with closing(await http.send(request)) as response:
+                body = await read_body(response, 16 * MB)
+        if response.status in (400, 401, 403):
+            error = classify(response.status, response.headers, body.decode(errors="replace"))
+            raise MargayError(error.code, model.without_key(error.message))
+        page = jsontext.loads(body)
+        rows = page if isinstance(page, list) else page["data" if "data" in page else "models"] or []
+        rows = [row for row in rows if "generateContent" in row.get("supportedGenerationMethods", ["generateContent"])]
+        return sorted({(row.get("id") or row["name"]).removeprefix("models/") for row in rows})
+    except (TimeoutError, NetworkError):
+        problem = f"Could not reach {model.base_url}. Check the address, and that the server is running."
+    except (ValueError, LookupError, TypeError, AttributeError):
+        problem = f"{model.base_url} gave no list of models. Check the address, or type the model's name."
+    raise MargayError("api_error", problem)
 
 
 def _count(value: object) -> int | None:

@@ -8,15 +8,18 @@ from urllib.parse import parse_qsl, urlencode, urlsplit, urlunsplit
 from msgspec import Meta, Struct
 
 from margay_runtime.errors import invalid
+from margay_runtime.messages import Usage
 from margay_runtime.providers.presets import PRESETS, Preset, preset_for, vendor_at
 
 Positive = Annotated[int, Meta(gt=0)]
+Price = Annotated[float, Meta(ge=0)]
 
 DEFAULT_WINDOW = 128_000
 ON_DEVICE_WINDOW = 4096
 
 _ENDPOINT = re.compile(r"/(chat/completions|completions|responses|messages|models(/[^/]+)?)$")
 _LOCAL_HOST = re.compile(r"(localhost|[\d.]+|\[.*\]|[^./]+\.local|[^./:]+)(:\d+)?(/|$)")
+_SHORTEST_SECRET = 8  # Local servers take keys like "x", which would blank out ordinary words.
 _cached_preset = lru_cache(maxsize=64)(preset_for)
 
 
@@ -27,6 +30,15 @@ class Listing(Struct, rename="camel", omit_defaults=True, frozen=True):
     max_output: int | None = None
     thinking_types: list[str] | None = None
     efforts: list[str] | None = None
+
+
+class Prices(Struct, rename="camel", omit_defaults=True, frozen=True):
+    """For a million tokens. Cached ones cost as much as other input unless they have a price."""
+
+    input: Price = 0
+    output: Price = 0
+    cache_read: Price | None = None
+    cache_write: Price | None = None
 
 
 class Model(Struct, rename="camel", omit_defaults=True, frozen=True, kw_only=True):
@@ -40,6 +52,7 @@ class Model(Struct, rename="camel", omit_defaults=True, frozen=True, kw_only=Tru
     vision: bool = False
     image_output: bool = False
     idle_timeout: Annotated[float, Meta(gt=0)] = 300
+    prices: Prices | None = None
     listing: Listing | None = None  # None until the provider has answered.
 
     @property
@@ -59,6 +72,19 @@ class Model(Struct, rename="camel", omit_defaults=True, frozen=True, kw_only=Tru
     def origin(self) -> str:
         """Signatures and encrypted reasoning are valid only where they were made."""
         return f"{self.preset.protocol} {urlsplit(self.base_url).hostname} {self.model}"
+
+    def cost(self, usage: Usage) -> float | None:
+        if (prices := self.prices) is None:
+            return None
+        cached = {"cache_read": usage.cache_read_input_tokens, "cache_write": usage.cache_creation_input_tokens}
+        cost = usage.input_tokens * prices.input + usage.output_tokens * prices.output
+        for name, count in cached.items():
+            if (price := getattr(prices, name)) is not None:
+                cost += count * (price - prices.input)
+        return cost / 1e6
+
+    def without_key(self, text: str) -> str:
+        return text.replace(self.api_key, "[key]") if len(self.api_key) >= _SHORTEST_SECRET else text
 
     def url(self, path: str, query: str = "") -> str:
         base, _, own_query = self.base_url.partition("?")

@@ -18,7 +18,7 @@ from margay_runtime.scripts.script import Asset, Script, Waiting
 from margay_runtime.storage import layout
 
 
-def _new_secret() -> str:
+def new_secret() -> str:
     return os.urandom(24).hex()
 
 
@@ -66,7 +66,7 @@ class Registry:
         script_id = layout.digest(jsontext.dumps(header.identity))
         if self.find(script_id):  # An update may have renamed its holder.
             script_id = layout.digest(new_id())
-        script = Script(script_id, _new_secret(), header, layout.digest_of(source.encode()), now_ms())
+        script = Script(script_id, new_secret(), header, layout.digest_of(source.encode()), now_ms())
         script = replace(script, mentions_unsafe_window="unsafeWindow" in source, origin=origin)
         in_page = script.reach.in_page
         if old is None:

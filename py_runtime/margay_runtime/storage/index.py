@@ -1,7 +1,7 @@
 """An owner's list of conversations: a cache, rebuilt from the logs wherever it falls short."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 import msgspec
@@ -11,7 +11,7 @@ from margay_runtime.errors import MargayError
 from margay_runtime.messages import Message, Settings, Text, User
 from margay_runtime.platform import Disk
 from margay_runtime.storage.layout import Home, digest
-from margay_runtime.storage.log import Log, encode, parse
+from margay_runtime.storage.log import FileJournal, Log, encode, parse
 
 _TITLE_CHARACTERS = 60
 _SPARE_ROWS = 64
@@ -48,10 +48,14 @@ def row_of(settings: Settings, messages: Sequence[Message]) -> Row:
 class Index:
     """Rows are appended, so a turn costs the same however many conversations there are."""
 
-    def __init__(self, disk: Disk, home: Home) -> None:
+    def __init__(self, disk: Disk, home: Home, announce: Callable[[str], None]) -> None:
+        self._announce = announce
         self._disk = disk
         self._home = home
         self._changing = asyncio.Lock()
+
+    def announce(self, conversation_id: str) -> None:
+        self._announce(f"{self._home.owner} {conversation_id}")
 
     async def record(self, log: Log) -> None:
         async with self._changing:
@@ -95,5 +99,6 @@ class Index:
     async def _rebuild(self, key: str) -> Row | None:
         entries, _ = parse(await self._disk.read(self._home.log(key)))
         settings = [entry for entry in entries if isinstance(entry, Settings)]
-        messages = [entry for entry in entries if isinstance(entry, Message)]
-        return row_of(settings[-1], messages) if settings else None
+        if not settings:
+            return None
+        return row_of(settings[-1], Log(FileJournal(self._disk, self._home.log(key)), settings[-1], entries).messages)

@@ -13,6 +13,8 @@ T = TypeVar("T")
 
 FORMAT_VERSION = 1
 FORMAT = "format.json"
+BUDGETS = "budgets.json"
+MCP = "mcp.json"
 MODELS = "models.json"
 SCRIPTS = "scripts.json"
 SEARCH = "search.json"
@@ -21,6 +23,8 @@ SKILL_FILES = "skills"
 SOURCES = "sources"
 WEIGHTS = "weights"
 OWNERS = "owners"
+USAGE = "usage"
+TRANSFER = "transfer"  # A backup on its way in or out.
 
 
 def digest_of(data: bytes) -> str:

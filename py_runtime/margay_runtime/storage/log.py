@@ -16,6 +16,7 @@ from margay_runtime.messages import (
     Checkpoint,
     Entry,
     Forked,
+    Head,
     Linked,
     Message,
     Note,
@@ -28,6 +29,7 @@ from margay_runtime.messages import (
     media_of,
 )
 from margay_runtime.platform import Disk
+from margay_runtime.storage.tree import Tree
 
 M = TypeVar("M", bound=Message)
 
@@ -91,7 +93,8 @@ class Log:
 
     def _reset(self, entries: Iterable[Entry]) -> None:
         self.entries: list[Entry] = []
-        self.messages: list[Message] = []
+        self.messages: list[Message] = []  # Of the current branch.
+        self.tree = Tree()
         self.attachments: dict[str, str] = {}  # id -> MIME type
         self.checkpoints: list[Checkpoint] = []  # Of the reply that is not finished.
         self.unanswered: dict[str, Call] = {}
@@ -114,7 +117,11 @@ class Log:
                 self.tasks[entry.id] = entry
             case Upload():
                 self.attachments[entry.attachment_id] = entry.mime_type
+            case Head() if entry.message_id in self.tree:
+                self.messages = self.tree.path_to(entry.message_id)
             case User():
+                if entry.replaces in self.tree:
+                    self.messages = self.tree.path_to(entry.replaces)[:-1]
                 self.turn_is_open = True
             case Assistant():
                 self.checkpoints, self.started = [], set()
@@ -125,6 +132,7 @@ class Log:
             case Result():
                 self.unanswered.pop(entry.call_id, None)
         if isinstance(entry, Linked):
+            self.tree.add(entry, self.messages[-1] if self.messages else None)
             self.messages.append(entry)
             for media in media_of(entry):
                 self.attachments[media.attachment_id] = media.mime_type
@@ -136,7 +144,9 @@ class Log:
     async def say(self, message: M) -> M:
         """Appends a message, linked to the one before it."""
         async with self._writing:
-            linked = replace(message, parent_id=self.messages[-1].id) if self.messages else message
+            replaced = message.replaces if isinstance(message, User) else ""
+            before = self.tree.path_to(replaced)[:-1] if replaced else self.messages
+            linked = replace(message, parent_id=before[-1].id) if before else message
             await self._write(linked)
             return linked
 

@@ -56,7 +56,7 @@ async def agent(
     offstage = _Offstage(parent.listener)
     log = Log(offstage, parent.log.settings)
     template = replace(parent.template, system=_PROMPT, schema=None)
-    speaker = Speaker(parent.services, log, parent.files, offstage, template, parent.slots)
+    speaker = Speaker(parent.services, log, parent.files, offstage, template, parent.slots, "sub-agent")
     names = [name for name in bench.names if name not in ("agent", "ask_user", *_WITHHELD[type])]
     toolbox = Toolbox(
         replace(bench, speaker=speaker, names=names, tab_id=tab_id or bench.tab_id).tools(), offstage.warn

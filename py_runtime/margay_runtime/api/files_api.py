@@ -1,0 +1,46 @@
+"""Scripts' workspaces, for the extension's own pages."""
+
+from dataclasses import dataclass
+
+from margay_runtime.api.access import Access, Owner, script_of
+from margay_runtime.api.peer import Call, Method
+from margay_runtime.jsontext import JsonObject
+from margay_runtime.platform import Disk
+from margay_runtime.storage import layout
+from margay_runtime.storage.workspace import Workspace
+
+
+@dataclass(frozen=True, slots=True)
+class FilesApi:
+    disk: Disk
+    access: Access
+
+    def methods(self) -> dict[str, Method]:
+        return {
+            "files.list": self.list_all,
+            "files.read": self.read,
+            "files.write": self.write,
+            "files.delete": self.delete,
+        }
+
+    async def list_all(self, call: Call) -> list[JsonObject]:
+        """A script in the page's world has a workspace for each site."""
+        files, script_id = [], call.argument("id", str)
+        for owner in [owner for owner in await self.disk.names(layout.OWNERS) if script_of(owner) == script_id]:
+            shelf = self.access.shelf_of(owner)
+            site = "" if owner == script_id else next((row.site for row in await shelf.index.rows()), "one site")
+            sizes = sorted((await shelf.workspace.sizes()).items())
+            files += [{"owner": owner, "site": site, "path": path, "size": size} for path, size in sizes]
+        return files
+
+    def _workspace(self, call: Call) -> Workspace:
+        return self.access.shelf_of(call.argument("owner", Owner)).workspace
+
+    async def read(self, call: Call) -> None:
+        call.reply_blobs.append(await self._workspace(call).read(call.argument("path", str)))
+
+    async def write(self, call: Call) -> None:
+        await self._workspace(call).write(call.argument("path", str), call.blobs[0])
+
+    async def delete(self, call: Call) -> None:
+        await self._workspace(call).delete(call.argument("path", str))

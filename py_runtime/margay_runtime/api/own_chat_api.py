@@ -1,0 +1,119 @@
+"""The user's own turns, in any stored conversation."""
+
+import asyncio
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+from margay_runtime.agent import formats
+from margay_runtime.agent.speaker import Services
+from margay_runtime.api.access import Access, script_of
+from margay_runtime.api.chat_api import ScriptTurn, turns_of
+from margay_runtime.api.peer import Call, Method
+from margay_runtime.api.script_tools import ScriptTools
+from margay_runtime.builtin.authority import Authority
+from margay_runtime.caller import USER, Caller
+from margay_runtime.conversations import views
+from margay_runtime.conversations.conversation import Conversation
+from margay_runtime.conversations.feed import Feed
+from margay_runtime.conversations.options import ChatOptions, read_content
+from margay_runtime.conversations.outfit import Outfitter
+from margay_runtime.conversations.transcript import Watcher
+from margay_runtime.conversations.turn import Question
+from margay_runtime.errors import MargayError
+from margay_runtime.jsontext import JsonObject
+from margay_runtime.messages import Media, Settings, new_id, now_ms
+from margay_runtime.storage import attachments
+from margay_runtime.storage.desk import Desk
+
+
+@dataclass(slots=True)
+class _Beginning:
+    """A follower that waits for the user's message to be stored."""
+
+    stored: "asyncio.Future[None]"
+    warnings: list[str] = field(default_factory=list)
+    streams: bool = False
+
+    def emit(self, events: list[JsonObject]) -> None:
+        if events[0]["type"] == "info":
+            self.stored.set_result(None)
+
+    def warn(self, text: str) -> None:
+        self.warnings.append(text)
+
+
+@dataclass(frozen=True, slots=True)
+class OwnChatApi:
+    services: Services
+    outfitter: Outfitter
+    access: Access
+
+    def methods(self) -> dict[str, Method]:
+        return {"chat.say": self.say, "chat.follow": self.follow, "chat.stop": self.stop}
+
+    async def say(self, call: Call) -> JsonObject:
+        """Answers once the message is stored; the turn goes on without the page. Without an `id` it is a new chat."""
+        if call.params.get("id") is not None:
+            return await self._begin(call, call.params["owner"], await self.access.any_conversation(call))
+        model, shelf = self.services.models.get(call.argument("model", str | None)), self.access.shelf_of(USER)
+        settings = Settings(id=new_id(), createtime=now_ms(), model=model.id, skills="auto")
+        conversation = await shelf.find_or_create(settings.id, lambda: settings)
+        try:
+            return await self._begin(call, USER, conversation)
+        except MargayError:
+            await shelf.delete(conversation)
+            raise
+
+    async def _begin(self, call: Call, owner: str, conversation: Conversation) -> JsonObject:
+        beginning = _Beginning(asyncio.get_running_loop().create_future())
+        question = self._question(call, owner)
+        turn = ScriptTurn(self.services, conversation, self.access.shelf_of(owner), question, Feed([beginning]))
+        turn.tools = ScriptTools(conversation, self.services.renderer)
+        either: list[asyncio.Future[Any]] = [beginning.stored, turn.ended]
+        await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
+        if not beginning.stored.done():
+            await turn.reply()
+        return {"owner": owner, "id": conversation.log.settings.id, "warnings": beginning.warnings}
+
+    def _question(self, call: Call, owner: str) -> Question:
+        shelf, fresh = self.access.shelf_of(owner), {}
+        blocks = call.argument("blocks", list[JsonObject] | None) or []
+        for file, data in zip(call.argument("files", list[dict[str, str]] | None) or (), call.blobs, strict=False):
+            fresh[attachment_id := attachments.identify(data)] = data
+            mime_type = formats.true_type(data, file["type"])
+            blocks.append(views.block(Media(formats.kind_of(mime_type), attachment_id, mime_type, file["name"])))
+        text = call.argument("text", str)
+
+        async def find(name: str) -> bytes:
+            return fresh.get(name) or await shelf.read_attachment(call.peer.id, name)
+
+        # The script can read whatever its conversation is told, so the model gets no reach that is not the script's.
+        caller = Caller(script_of(owner), self.access.name_of(owner) or "A removed script", owner, in_page="-" in owner)
+        return Question(
+            read_content([*blocks, {"type": "text", "text": text}] if blocks else text),
+            ChatOptions(),
+            [],
+            Authority(self.services.platform.browser, call.peer.sender, lambda: caller),
+            Desk(shelf.workspace, find),
+            self.outfitter,
+            call.argument("replaces", str | None) or "",
+            call.argument("tabId", int | None),
+        )
+
+    async def follow(self, call: Call) -> None:
+        """Streams its turns, whoever began them, until there are none."""
+        conversation = await self.access.any_conversation(call)
+        while turn := next((turn for turn in turns_of(conversation) if not turn.ended.done()), None):
+            watcher = Watcher(conversation, turn, call.emit)
+            watcher.catch_up()
+            turn.feed.followers.append(watcher)
+            try:
+                with suppress(MargayError):  # The log has it.
+                    await turn.reply()
+            finally:
+                turn.feed.followers.remove(watcher)
+
+    async def stop(self, call: Call) -> None:
+        for turn in (await self.access.any_conversation(call)).turns:
+            turn.cancel()

@@ -1,0 +1,65 @@
+"""The latest model calls, in memory only."""
+
+from collections import deque
+from dataclasses import dataclass, field
+from urllib.parse import parse_qsl, urlencode
+
+from margay_runtime.errors import invalid
+from margay_runtime.jsontext import JsonObject
+from margay_runtime.limits import MB
+from margay_runtime.messages import Usage, new_id, now_ms
+from margay_runtime.providers.client import Trace
+from margay_runtime.providers.model import Model
+
+_MOST_CALLS = 100
+_MOST_BYTES = 8 * MB  # Of request bodies. The older calls lose theirs.
+_PLAIN_QUERY = ("alt", "api-version")
+
+
+@dataclass(slots=True)
+class Inspected:
+    payer: str
+    purpose: str
+    model: Model
+    trace: Trace
+    id: str = field(default_factory=new_id)
+    time: int = field(default_factory=now_ms)
+    state: str = "running"
+    usage: Usage | None = None
+
+    def facts(self) -> JsonObject:
+        trace = self.trace
+        which = {"id": self.id, "time": self.time, "payer": self.payer, "purpose": self.purpose}
+        times = {"firstTokenMs": trace.first_token_ms, "durationMs": trace.duration_ms}
+        outcome = {"state": self.state, "status": trace.status, "failures": trace.failures, "usage": self.usage}
+        return which | times | outcome | {"modelId": self.model.id, "retries": max(0, trace.attempts - 1)}
+
+    def request(self) -> JsonObject | None:
+        if (sent := self.trace.sent) is None:
+            return None
+        model = self.model
+        address, _, query = sent.url.partition("?")
+        query = urlencode([(name, value if name in _PLAIN_QUERY else "HIDDEN") for name, value in parse_qsl(query)])
+        return {
+            "url": model.without_key("?".join(filter(None, [address, query]))),
+            "headers": {name: "[key]" if name == model.preset.key_header else v for name, v in sent.headers.items()},
+            "body": model.without_key((sent.body or b"").decode()),
+        }
+
+
+class Inspector:
+    def __init__(self) -> None:
+        self.calls: deque[Inspected] = deque(maxlen=_MOST_CALLS)  # Newest first.
+
+    def get(self, call_id: str) -> Inspected:
+        if call := next((call for call in self.calls if call.id == call_id), None):
+            return call
+        raise invalid("That call is no longer kept.")
+
+    def trim(self) -> None:
+        room = _MOST_BYTES
+        for call in self.calls:
+            if room < 0:
+                call.trace.sent = None
+            elif sent := call.trace.sent:
+                room -= len(sent.body or b"")

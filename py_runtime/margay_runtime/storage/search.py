@@ -1,0 +1,44 @@
+"""Finding words in stored conversations, straight from their logs."""
+
+import re
+
+from margay_runtime import jsontext
+from margay_runtime.jsontext import JsonObject
+from margay_runtime.messages import Assistant, Call, Linked, Media, Message, User
+from margay_runtime.storage.log import parse
+
+_BEFORE, _AFTER = 30, 90
+
+
+def _text_of(message: Message) -> str:
+    if not isinstance(message, User | Assistant):
+        return message.text
+    return "\n".join(
+        part.name if isinstance(part, Media) else part.arguments if isinstance(part, Call) else part.text
+        for part in message.parts
+    )
+
+
+class Query:
+    """Every word must be somewhere in the conversation or its labels, in any case."""
+
+    def __init__(self, text: str) -> None:
+        self.words = text.lower().split()
+
+    def missing_from(self, labels: str) -> list[str]:
+        return [word for word in self.words if word not in labels.lower()]
+
+    @staticmethod
+    def find(words: list[str], log: bytes) -> JsonObject | None:
+        """The first message with the first word, and the text around it."""
+        lowered = log.decode(errors="replace").lower()
+        if not all(jsontext.dumps(word)[1:-1] in lowered for word in words):  # Spares parsing most logs.
+            return None
+        texts = {entry.id: _text_of(entry) for entry in parse(log)[0] if isinstance(entry, Linked)}
+        everything = "\n".join(texts.values()).lower()
+        if not all(word in everything for word in words):
+            return None
+        message_id, text = next((name, text) for name, text in texts.items() if words[0] in text.lower())
+        start = max(0, text.lower().find(words[0]) - _BEFORE)
+        snippet = re.sub(r"\s+", " ", text[start : start + _BEFORE + _AFTER])
+        return {"messageId": message_id, "snippet": "…" * bool(start) + snippet}
