@@ -1,7 +1,8 @@
-// What Chrome must be asked for once: daily updates, and install pages in place of .user.js files.
+// What Chrome must be asked for once: daily updates, install pages in place of .user.js files, and MCP's headers.
 
 import { stayingAwake } from "./awake";
 import { catalog } from "./catalog";
+import { dropOriginForMcp } from "./mcp";
 import { tellOffscreen } from "./offscreen";
 
 const UPDATES = "updates";
@@ -41,7 +42,7 @@ function catchScriptLinks(): Promise<void> {
 }
 
 export async function setUp(): Promise<void> {
-  await Promise.all([scheduleUpdates(), catchScriptLinks()]);
+  await Promise.all([scheduleUpdates(), catchScriptLinks(), dropOriginForMcp()]);
 }
 
 /** What an older Margay registered may not suit this one's shim. */
