@@ -100,7 +100,7 @@ class Server:
         peer = self._peers.get(former_peer)
         if peer is None or (peer.script_id, peer.sender.document_id) != (script_id, sender.document_id):
             peer, ack = Peer(sender, script_id, methods.for_scripts if script_id else methods.for_the_user), 0
-            peer.censor = guest and guest.censor
+            peer.censor = guest.censor if guest else None
             self._peers[peer.id] = peer
         for other in [name for name, known in self._ports.items() if known.peer is peer]:
             del self._ports[other]
