@@ -1,13 +1,17 @@
 import json
 import shutil
+from bisect import bisect
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
 from margay import MargayError
 from margay.scripted import Call, Reply
+from margay_runtime.errors import MargayError as RuntimesError
+from margay_runtime.skills.syntax import DEEPEST, tree_of
 from tests.browser.lab import CONVERSATION, EXAMPLES, answer, outcome
-from tests.core.skill_files import skill_md, skill_script, zipped
+from tests.core.skill_files import DEEP_PYTHON, skill_md, skill_script, zipped
 
 SKILLS = "@grant CAT.agent.skills"
 OPFS = "@grant CAT.agent.opfs"
@@ -91,8 +95,8 @@ def test_fetch_asks_once_for_each_skill_and_host(lab, install):
     lab.browser.context.add_cookies([{"name": "login", "value": "1", "url": url}])
     lab.browser.answer_in_advance(ask=True)
     lab.install(
-        f"""{CALL} const url = "{url}";
-        return [await call("a", {{ url }}), await call("b", {{ url }}), await failure(call("a", {{ url: "{away}" }}))];""",
+        f"""{CALL} const [near, far] = [{{ url: "{url}" }}, {{ url: "{away}" }}];
+        return [await call("a", near), await call("b", near), await failure(call("a", far))];""",
         SKILLS,
     )
     page = lab.browser.context.new_page()
@@ -110,6 +114,8 @@ def test_fetch_asks_once_for_each_skill_and_host(lab, install):
 def test_python_scripts_of_both_kinds_use_siblings_assets_and_the_workspace(lab, install):
     function = """
 import os
+from bisect import bisect
+from contextlib import suppress
 from pathlib import Path
 import helper
 def main(file: Path, times: int = 1):
@@ -117,7 +123,8 @@ def main(file: Path, times: int = 1):
     Path("out/copy.txt").parent.mkdir(exist_ok=True)
     Path("out/copy.txt").write_text(file.read_text() * times)
     asset = (Path(__file__).parent.parent / "assets/word.txt").read_text()
-    return {"asset": asset, "calls": helper.calls, "key": [len(CAT_CONFIG["KEY"]), os.environ["KEY"]], "n": float("nan")}"""
+    key = [len(CAT_CONFIG["KEY"]), os.environ["KEY"]]
+    return {"asset": asset, "calls": helper.calls, "key": key, "n": float("nan")}"""
     program = """
 import argparse
 def main():
@@ -132,7 +139,8 @@ if __name__ == "__main__":
         await write("in.txt", "a");
         await call("copy", { file: "in.txt" });
         await write("in.txt", "b");
-        const again = [await call("copy", { file: "in.txt", times: 2 }), await call("show", { argv: ["--file", "out/copy.txt"] })];
+        const again = [await call("copy", { file: "in.txt", times: 2 }),
+                       await call("show", { argv: ["--file", "out/copy.txt"] })];
         const kept = (await read("out/copy.txt")).content;
         await CAT.agent.opfs.delete("in.txt");
         return [...again, kept, await failure(call("show")), await failure(call("copy", { file: "in.txt" }))];"""
@@ -200,3 +208,14 @@ def test_install_skill_takes_an_address_and_explains_a_wrong_path(lab, tmp_path)
     for path, words in [(tmp_path / "absent", "no skill at"), (tmp_path, "no SKILL.md")]:
         with pytest.raises(MargayError, match=words):
             lab.browser.install_skill(path)
+
+
+def test_the_deepest_python_that_is_let_in_fits_the_workers_stack(install):
+    def is_read(source):
+        with suppress(RuntimesError):
+            return tree_of("", source)
+
+    files = {}
+    for number, shape in enumerate(DEEP_PYTHON.values()):
+        files[f"scripts/s{number}.py"] = shape(bisect(range(DEEPEST), False, key=lambda n: not is_read(shape(n))) - 1)
+    assert install(files) == []

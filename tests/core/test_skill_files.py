@@ -4,7 +4,7 @@ from margay.scripted import Raw
 from margay_runtime import limits
 from margay_runtime.skills.package import from_files
 from margay_runtime.skills.parameters import signature
-from tests.core.skill_files import install, review, skill_md, skill_script, zipped
+from tests.core.skill_files import DEEP_PYTHON, install, review, skill_md, skill_script, zipped
 from tests.core.world import fails
 
 CLEAN = "---\nname: demo\ndescription: Counts words, and lines.\nversion: '1.10'\n---\nDo it.\n\n---\nWell."
@@ -189,8 +189,26 @@ def test_which_kind_a_python_script_is(source, kind):
 
 
 @pytest.mark.parametrize(
-    "source", ["x = " + "1+" * 200_000 + "1", "x = " + "-" * 200_000 + "1", "f" + ".a()" * 100_000], ids=len
+    ("line", "runnable"),
+    [
+        *((f"from {module} import f", False) for module in ("date", ".date", "scripts.date")),
+        *((f"import {modules}", False) for modules in ("date", "os, date as d", "scripts.date")),
+        *((f"from {folder} import (\n  other,\n  date)", False) for folder in (".", "scripts")),
+        *((line, True) for line in ("from datetime import date", "import datetime as date", "import a.date")),
+    ],
 )
-def test_python_too_involved_to_read_is_refused(world, source):
-    with fails("invalid_request", "a.py"):
-        review(world, {"SKILL.md": skill_md(), "scripts/a.py": source})
+def test_only_a_file_that_is_really_imported_is_taken_for_a_module(line, runnable):
+    assert ("date" in [one.name for one in script_of(line, **{"scripts/date.py": "print(1)"})]) == runnable
+
+
+@pytest.mark.parametrize("shape", [*DEEP_PYTHON, "vast"])
+def test_python_too_involved_to_read_is_refused_unless_it_is_only_imported(world, shape):
+    source = DEEP_PYTHON[shape](3000) if shape in DEEP_PYTHON else "x = [" + "1,\n" * 40_000 + "]"
+    with fails("invalid_request", "tool.py is too long or too deeply nested"):
+        review(world, {"SKILL.md": skill_md(), "scripts/tool.py": source})
+    assert [one.name for one in script_of("import bulk", **{"scripts/bulk.py": source})] == ["tool"]
+
+
+def test_long_but_flat_python_is_read():
+    parts = ["x = {" + "'a': (-1 + f(2).b),\n" * 500 + "}", "y = f'" + "{x.a + 1} " * 500 + "'"]
+    assert script_of("\n".join([*parts, *["if x: pass\nelif y: pass"] * 500]))

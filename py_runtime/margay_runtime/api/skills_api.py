@@ -56,7 +56,7 @@ class SkillsApi:
 
     async def get(self, call: Call) -> JsonObject | None:
         skill = self._all(call).get(call.argument("name", str))
-        return skill and await self._in_full(skill)
+        return await self._in_full(skill) if skill else None
 
     async def install(self, call: Call) -> JsonObject:
         from margay_runtime.skills.package import Package, from_files  # noqa: PLC0415 - slow to import

@@ -103,7 +103,8 @@ def parse(text: str, file: str) -> Document:
             raise invalid(f'{file} has no {key}. Add a line "{key}: ..." to its front matter.')
         if len(_text(fields, key)) > longest:
             raise invalid(f"The {key} in {file} is over the limit of {longest:,} characters.")
-    config, metadata = ({} if (found := fields.get(key, "")) in _NOTHING else found for key in ("config", "metadata"))
+    config = {} if fields.get("config", "") in _NOTHING else fields["config"]
+    metadata = fields.get("metadata")
     if not isinstance(config, dict):
         raise invalid('"config" in the front matter must give each setting under its name.')
     skill = Skill(

@@ -101,9 +101,7 @@ def _scripts(files: Mapping[str, bytes], warnings: list[str]) -> list[SkillScrip
         f"{path} is not JavaScript or Python, so it cannot be run." for path in paths if path.endswith(_OTHER_PROGRAMS)
     ]
     sources = {path: text_of(files[path], path) for path in paths if path.endswith((".js", ".py"))}
-    imports = "\n".join(
-        line for path in sources if path.endswith(".py") for line in sources[path].splitlines() if "import " in line
-    )
+    imports = {name for path in sources if path.endswith(".py") for name in python.imported_by(sources[path])}
     scripts: dict[str, SkillScript] = {}
     for path, source in sources.items():
         if len(files[path]) > limits.SCRIPT_BYTES:

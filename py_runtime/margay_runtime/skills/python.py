@@ -3,8 +3,7 @@
 import ast
 import re
 import tomllib
-import warnings
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Annotated
 
 from msgspec import Meta, Struct, field
@@ -13,11 +12,14 @@ from msgspec.structs import replace
 from margay_runtime import jsontext
 from margay_runtime.errors import MargayError, invalid
 from margay_runtime.skills.skill import DEFAULT_SECONDS, Parameter, SkillScript, Value
+from margay_runtime.skills.syntax import tree_of
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 
 _BLOCK = re.compile(r"^# /// script[^\S\n]*\n((?:#.*\n)*?)# ///[^\S\n]*$", re.MULTILINE)
 _GUARD = re.compile(r"""^if\b.*__name__.*["']__main__["']""", re.MULTILINE)
+_MAIN = re.compile(r"^(async )?def main\b", re.MULTILINE)
+_IMPORT = re.compile(r"^[ \t]*(?:from ([\w.]+) )?import (\([\w\s,]*|.*)", re.MULTILINE)
 _TYPES = {"str": "string", "int": "integer", "float": "number", "bool": "boolean", "Path": "path"}
 _TYPES |= dict.fromkeys(("dict", "Dict", "Mapping"), "object")
 _TYPES |= dict.fromkeys(("list", "List", "Sequence", "Iterable", "tuple", "Tuple"), "array")
@@ -104,6 +106,11 @@ def _arguments(main: Function) -> list[tuple[ast.arg, ast.expr | None]]:
     return list(zip([*given.args, *given.kwonlyargs], defaults, strict=False))
 
 
+def _parameter(argument: ast.arg, default: ast.expr | None) -> Parameter:
+    written = ast.unparse(default) if default else ""
+    return _typed(Parameter(name=argument.arg, required=not default, default=written), argument.annotation)
+
+
 def _is_the_tool(main: Function, tree: ast.Module) -> bool:
     """Many programs have a `main` too, which reads its own command line."""
     arguments = [argument for argument, _ in _arguments(main)]
@@ -116,27 +123,25 @@ def _is_the_tool(main: Function, tree: ast.Module) -> bool:
     return not takes_command_line and all(argument.annotation for argument in arguments)
 
 
-def _tree(path: str, source: str) -> ast.Module:
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return ast.parse(source, path)
-    except SyntaxError as error:
-        raise invalid(f"{path} has a syntax error at line {error.lineno or 1}: {error.msg}.") from None
-    except (ValueError, RecursionError, MemoryError):
-        raise invalid(f"{path} cannot be read as Python.") from None
+def imported_by(source: str) -> set[str]:
+    """The names that may be those of files beside it."""
+    names = set()
+    for module, members in _IMPORT.findall(source):
+        is_folder = module.strip(".") in ("", "scripts")
+        paths = re.findall(r"(?:^\(?|,)\s*([\w.]+)", members) if is_folder else [module]
+        names |= {path.lstrip(".").removeprefix("scripts.") for path in paths}
+    return names
 
 
-def read_script(path: str, source: str, siblings: str) -> SkillScript | None:
-    """None for a module that is only there to be imported. `siblings` is the source of the other Python files."""
+def read_script(path: str, source: str, imported: Collection[str]) -> SkillScript | None:
+    """None for a module that is only there to be imported."""
     source = re.sub(r"\r\n?", "\n", source)
     name, has_guard = path.removeprefix("scripts/").removesuffix(".py"), bool(_GUARD.search(source))
-    if name.rpartition("/")[2].startswith("_") or ("/" in name and not has_guard):
+    is_module = "/" in name or (name in imported and not _MAIN.search(source))
+    if name.rpartition("/")[2].startswith("_") or (is_module and not has_guard):
         return None
-    tree = _tree(path, source)
+    tree = tree_of(path, source)
     main = next((node for node in reversed(tree.body) if isinstance(node, Function) and node.name == "main"), None)
-    imported = re.search(rf"(?m)^[ \t]*(?:from|import) .*\b{re.escape(name)}\b", siblings)
-    if imported and not (main or has_guard):
-        return None
     metadata = _metadata(path, source)
     uv = metadata.tool.uv
     indexes = [*(index.url for index in uv.index), *uv.extra_index_url, *filter(None, [uv.index_url])]
@@ -152,12 +157,9 @@ def read_script(path: str, source: str, siblings: str) -> SkillScript | None:
     )
     if not (main and _is_the_tool(main, tree)):
         return script
-    parameters = [
-        _typed(
-            Parameter(name=one.arg, required=not default, default=ast.unparse(default) if default else ""),
-            one.annotation,
-        )
-        for one, default in _arguments(main)
-    ]
+    try:
+        parameters = [_parameter(argument, default) for argument, default in _arguments(main)]
+    except (RecursionError, ValueError):
+        raise invalid(f"{path}: the parameters of main cannot be read.") from None
     description = ast.get_docstring(main) or script.description
     return replace(script, kind="function", description=description, parameters=parameters)

@@ -1,6 +1,6 @@
 import statistics
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -36,7 +36,7 @@ def main(
     parsed: dict[str, list[str | float | None]] = {}
     for name in columns or [name for name in rows[0] if name != group_by]:
         cells = [row[name] for row in rows if row[name].lower() not in MISSING]
-        values = iter(table.numbers(name, cells, decimal) or cells)
+        values: Iterator[str | float] = iter(table.numbers(name, cells, decimal) or cells)
         parsed[name] = [None if row[name].lower() in MISSING else next(values) for row in rows]
     if not group_by:
         return {"rows": len(rows), "columns": {name: summary(column) for name, column in parsed.items()}}
