@@ -1,12 +1,11 @@
 import statistics
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Literal
 
 import table
 
-MISSING = ("", "na", "n/a", "nan", "null")
 MOST_GROUPS = 50
 
 
@@ -29,17 +28,16 @@ def main(
     decimal: Literal[".", ","] | None = None,
 ) -> dict[str, object]:
     """Count, sum, mean, median, range and sample standard deviation of numbers; the commonest values of text."""
-    rows = table.read(file)
+    notes: list[str] = []
+    rows = table.read(file, notes)
     for name in filter(None, [*(columns or ()), group_by]):
         if name not in rows[0]:
             raise SystemExit(f'There is no column "{name}". There are: {", ".join(rows[0])}.')
-    parsed: dict[str, list[str | float | None]] = {}
-    for name in columns or [name for name in rows[0] if name != group_by]:
-        cells = [row[name] for row in rows if row[name].lower() not in MISSING]
-        values: Iterator[str | float] = iter(table.numbers(name, cells, decimal) or cells)
-        parsed[name] = [None if row[name].lower() in MISSING else next(values) for row in rows]
+    names = columns or [name for name in rows[0] if name != group_by]
+    parsed = {name: table.column(name, rows, decimal, notes) for name in names}
+    facts = {"rows": len(rows), "notes": notes}
     if not group_by:
-        return {"rows": len(rows), "columns": {name: summary(column) for name, column in parsed.items()}}
+        return facts | {"columns": {name: summary(column) for name, column in parsed.items()}}
     groups = defaultdict(list)
     for index, row in enumerate(rows):
         groups[row[group_by]].append(index)
@@ -49,4 +47,4 @@ def main(
         group: {name: summary([column[index] for index in members]) for name, column in parsed.items()}
         for group, members in groups.items()
     }
-    return {"rows": len(rows), "groups": by_group}
+    return facts | {"groups": by_group}
