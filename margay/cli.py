@@ -36,7 +36,9 @@ def _parser() -> argparse.ArgumentParser:
     running.add_argument("script", type=Path)
     running.add_argument("--url", help="default: a local sample page, at an address that the script matches")
     running.add_argument("--headed", action="store_true", help="show the browser")
-    running.add_argument("--watch", action="store_true", help="reinstall and reload whenever the script is saved")
+    running.add_argument(
+        "--watch", action="store_true", help="reinstall and reload when the script or a skill is saved"
+    )
     running.add_argument("--profile", type=Path, metavar="FOLDER", help="default: a temporary one")
     running.add_argument("--follow", metavar="SELECTOR", help="also print this element's text as it grows")
     allowed = "let the model use a tool, a host, TOOL:HOST or '*' without asking; may be repeated"

@@ -13,6 +13,7 @@ from margay.browser import Browser, launch
 from margay.console import Console
 from margay.errors import MargayError
 from margay.model_choice import MODEL_ID, STARTER_NOTE, chosen_model
+from margay.skill_files import saved_state
 
 _SAMPLE_PAGE = Path(__file__).with_name("sample_page.html")
 _TICK_MS = 50
@@ -59,6 +60,9 @@ class Run:
             for skill in skills:
                 self._browser.manage("skills.configure", name=skill["name"], settings={name: value})
 
+    def _skills_state(self) -> object:
+        return [saved_state(Path(path).expanduser()) for path in self._flags.skill]
+
     def _sample_address(self, script: dict[str, Any]) -> str:
         if not (url := script["sample"]):
             raise MargayError("No address can be made from the script's patterns. Name a page with --url.")
@@ -90,14 +94,15 @@ class Run:
 
     def watch(self, source: str) -> int:
         """Until the page is closed, or the user interrupts."""
-        file, seen = self._flags.script, source
+        file = self._flags.script
+        running = seen = (source, self._skills_state())
         self._console.print(f"Watching {file}. Ctrl+C stops.", is_problem=True)
         while self._is_open():
             before = seen
             with suppress(MargayError):  # An editor may remove the file while it saves.
-                seen = read_script(file)
-            if seen == before and seen != source:  # Read twice, so not caught half-written.
-                source = seen
+                seen = (read_script(file), self._skills_state())
+            if seen == before and seen != running:  # Read twice, so not caught half-written.
+                running = source, _ = seen
                 self._console.print(f"Reloading {file}.", is_problem=True)
                 try:
                     self.start(source)

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from zipfile import ZIP_DEFLATED, ZipFile
@@ -10,20 +10,32 @@ from zipfile import ZIP_DEFLATED, ZipFile
 from margay.errors import MargayError
 
 _LARGEST = 50 << 20
+_NOT_ITS_OWN = ("node_modules", "venv", "__pycache__")
 
 
 def _files_in(folder: Path) -> Iterator[Path]:
     """Without a repository's or an environment's files, which could be too many even to send."""
     for place, folders, names in os.walk(folder):
-        folders[:] = [name for name in folders if not name.startswith(".") and name not in ("node_modules", "venv")]
-        yield from filter(Path.is_file, (Path(place, name) for name in names))
+        folders[:] = [name for name in folders if not name.startswith(".") and name not in _NOT_ITS_OWN]
+        yield from filter(Path.is_file, (Path(place, name) for name in names if not name.startswith(".")))
+
+
+def _whole(path: Path) -> Path:
+    return path.parent if path.name.lower() in ("skill.md", "skill.cat.md") and path.is_file() else path
+
+
+def saved_state(path: Path) -> dict[Path, int]:
+    """Differs once a file of the skill is saved. Empty for an address."""
+    state = {}
+    for file in _files_in(path) if (path := _whole(path)).is_dir() else [path]:
+        with suppress(OSError):
+            state[file] = file.stat().st_mtime_ns
+    return state
 
 
 @contextmanager
 def as_one_file(path: Path) -> Iterator[Path]:
-    if path.name.lower() in ("skill.md", "skill.cat.md") and path.is_file():
-        path = path.parent
-    if not path.exists():
+    if not (path := _whole(path)).exists():
         raise MargayError(f"There is no skill at {path}. Name its folder, zip or address.", "invalid_request")
     files = list(_files_in(path)) if path.is_dir() else [path]
     if sum(file.stat().st_size for file in files) > _LARGEST:

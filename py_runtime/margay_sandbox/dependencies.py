@@ -17,7 +17,7 @@ def _explained(error: Exception) -> str:
     """micropip's own words send the reader to options that a skill cannot set."""
     text = str(error)
     if named := re.match(r"Can't find a pure Python 3 wheel for:? '(.+?)'", text):
-        return f"There is no wheel of {named[1]} that runs in the browser: it needs a pure Python or a wasm build."
+        return f"The index has no wheel of {named[1]} that runs in the browser, in pure Python or built for wasm."
     if named := re.match(r"Can't fetch metadata for '(.+?)'", text):
         return f"The package {named[1]} is not in the index, or the index cannot be reached."
     return f"{type(error).__name__}: {text}"

@@ -25,6 +25,7 @@ class _Bounded(io.BytesIO):
 @dataclass
 class Told:
     output: str = ""
+    stderr: str = ""
     error: str = ""
 
 
@@ -36,10 +37,10 @@ def _own_traceback(error: BaseException) -> str:
 
 
 @contextmanager
-def captured() -> Iterator[Told]:
-    told, held = Told(), _Bounded()
-    stream = io.TextIOWrapper(held, "utf-8", "replace", write_through=True)
-    with redirect_stdout(stream), redirect_stderr(stream):
+def captured(*, stderr_apart: bool) -> Iterator[Told]:
+    told, held = Told(), (_Bounded(), _Bounded())
+    stdout, stderr = (io.TextIOWrapper(one, "utf-8", "replace", write_through=True) for one in held)
+    with redirect_stdout(stdout), redirect_stderr(stderr if stderr_apart else stdout):
         try:
             yield told
         except SystemExit as exited:
@@ -49,4 +50,4 @@ def captured() -> Iterator[Told]:
                 )
         except BaseException as failure:
             told.error = _own_traceback(failure)
-    told.output = held.getvalue().decode(errors="replace").rstrip()
+    told.output, told.stderr = (one.getvalue().decode(errors="replace").rstrip() for one in held)

@@ -2,6 +2,7 @@
 
 import ast
 import builtins
+import errno
 import io
 import os
 import site
@@ -30,11 +31,15 @@ def _unpack(task: dict[str, Any]) -> None:
         invalidate_caches()
 
 
+def _is_the_skills(module: object) -> bool:
+    names = vars(module) if isinstance(module, ModuleType) else {}
+    return f"{SKILL}/" in str(names.get("__file__") or names.get("__path__"))  # A plain folder has only a path.
+
+
 def _reset(file: Path, task: dict[str, Any]) -> None:
     """Each call starts as a new process would, except that libraries stay imported."""
-    for name, module in list(sys.modules.items()):
-        if str(vars(module).get("__file__") if isinstance(module, ModuleType) else "").startswith(f"{SKILL}/"):
-            del sys.modules[name]
+    for name in [name for name, module in sys.modules.items() if _is_the_skills(module)]:
+        del sys.modules[name]
     others = [place for place in sys.path if not place.startswith(str(SKILL)) and place]
     sys.path[:] = [str(file.parent), str(SKILL), *others]
     sys.argv[:] = [str(file), *task.get("argv", ())]
@@ -59,7 +64,7 @@ async def run(task: dict[str, Any]) -> Any:
     _unpack(task)
     _reset(file := SKILL / task["script"], task)
     module = ModuleType(file.stem if "arguments" in task else "__main__")
-    module.__file__ = str(file)
+    module.__file__, module.__package__ = str(file), ".".join(file.relative_to(SKILL).parent.parts)
     sys.modules["__main__"] = module
     sys.modules.setdefault(module.__name__, module)  # Dataclasses look for it there.
     try:
@@ -72,6 +77,13 @@ async def run(task: dict[str, Any]) -> Any:
         paths = {name: Path(one) if isinstance(one, str) else [*map(Path, one)] for name, one in given.items()}
         result = module.main(**task["arguments"] | paths)
         return _with_files_read(await result if isinstance(result, Awaitable) else result)
+    except ModuleNotFoundError as error:
+        error.add_note('A script lists the packages that it needs as `dependencies` in a "# /// script" block.')
+        raise
+    except OSError as error:
+        if getattr(getattr(error, "reason", error), "errno", None) in (errno.ENOTCONN, errno.EHOSTUNREACH):
+            error.add_note("The sandbox has no sockets. Use the package requests, or pyodide.http.pyfetch.")
+        raise
     finally:
         for value in list(vars(module).values()):
             if isinstance(value, io.IOBase) and not value.closed and value.writable():

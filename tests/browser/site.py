@@ -45,8 +45,10 @@ class Handler(BaseHTTPRequestHandler):
 class Site(ThreadingHTTPServer):
     request_queue_size = 128
 
-    def __init__(self):
+    def __init__(self, tls=None):
         super().__init__(("127.0.0.1", 0), Handler)
+        if tls:
+            self.socket = tls.wrap_socket(self.socket, server_side=True, do_handshake_on_connect=False)
         self.pages, self.asked = {}, []
         threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
 

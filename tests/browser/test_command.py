@@ -13,6 +13,7 @@ from pathlib import Path
 import pytest
 
 from margay.scripted import Call, Reply
+from tests.core.skill_files import skill_md, skill_script
 from tests.core.world import userscript
 
 ROOT = Path(__file__).parents[2]
@@ -59,7 +60,11 @@ def test_the_pages_own_error_is_not_the_scripts(run, site):
 
 def test_watch_reinstalls_and_reloads_on_save_and_outlives_a_bad_one(tmp_path):
     (file := tmp_path / "mine.user.js").write_text(userscript("Mine", HEADER[0], body="console.log('first');"))
-    command = [sys.executable, "-m", "margay", "run", "--watch", file]
+    (script := tmp_path / "skill" / "scripts" / "a.js").parent.mkdir(parents=True)
+    (tmp_path / "skill" / "SKILL.md").write_text(skill_md("demo", "config:", "  WORD:"))
+    script.write_text(skill_script("return 'second';"))
+    skill = ["--skill", tmp_path / "skill", "--skill-setting", "WORD=third"]
+    command = [sys.executable, "-m", "margay", "run", "--watch", file, *skill]
     output = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
     heed_interrupts = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # A background job inherits a deaf ear.
     with subprocess.Popen(command, preexec_fn=heed_interrupts, **output) as watcher:  # noqa: PLW1509
@@ -72,8 +77,11 @@ def test_watch_reinstalls_and_reloads_on_save_and_outlives_a_bad_one(tmp_path):
         lines_until("first")
         file.write_text("no header")
         lines_until("not a userscript")
-        file.write_text(userscript("Renamed", HEADER[0], body="console.log('second');"))
+        body = "console.log(await CAT.agent.skills.call('demo', 'a'));"
+        file.write_text(userscript("Renamed", HEADER[0], "@grant CAT.agent.skills", body=body))
         assert lines_until("second") == [f"Reloading {file}.\n"]
+        script.write_text(skill_script("return CAT_CONFIG.WORD;"))
+        assert lines_until("third") == [f"Reloading {file}.\n"]
         watcher.send_signal(signal.SIGINT)
         assert (watcher.stdout.read(), watcher.wait()) == ("", 130)
         deadline.cancel()
@@ -108,6 +116,17 @@ def test_run_can_answer_in_advance(run, model_server, site):
         '{"answer":"Blue"}',
         "Error: The user did not allow list_tabs.",
     ]
+
+
+def test_run_gives_the_model_a_skill(run, model_server):
+    model_server.call("execute_skill_script", skill="csv-statistics", script="describe", params={"file": "a.csv"})
+    model_server.say("Done")
+    body = r"""await CAT.agent.opfs.write("a.csv", "kg\n2\n5");
+        const { toolCalls } = await (await CAT.agent.conversation.create({ skills: "auto" })).chat("Go");
+        console.log(JSON.parse(toolCalls[0].result).columns.kg.mean);"""
+    flags = ["--model", "m", "--base-url", model_server.url, "--skill", "examples/skills/csv-statistics"]
+    done = run(body, *flags, header=(*HEADER, "@grant CAT.agent.opfs"))
+    assert (done.returncode, done.stdout) == (0, "3.5\n")
 
 
 def test_path_prints_the_folder_to_load():

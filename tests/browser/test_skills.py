@@ -1,16 +1,20 @@
 import json
 import shutil
+import ssl
+import subprocess
 from bisect import bisect
 from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
-from margay import MargayError
-from margay.scripted import Call, Reply
+from margay import MargayError, launch
+from margay.extension import extension_path
+from margay.scripted import Call, Pause, Reply
 from margay_runtime.errors import MargayError as RuntimesError
 from margay_runtime.skills.syntax import DEEPEST, tree_of
-from tests.browser.lab import CONVERSATION, EXAMPLES, answer, outcome
+from tests.browser.lab import CONVERSATION, EXAMPLES, Lab, answer, console_of, happens, outcome
+from tests.browser.site import Site
 from tests.core.skill_files import DEEP_PYTHON, skill_md, skill_script, zipped
 
 SKILLS = "@grant CAT.agent.skills"
@@ -32,7 +36,8 @@ def install(lab, tmp_path):
 
 
 def needing(index, *dependencies):
-    return f'# /// script\n# dependencies = {json.dumps(dependencies)}\n# [[tool.uv.index]]\n# url = "{index}"\n# ///\n'
+    source = f'# [[tool.uv.index]]\n# url = "{index}"\n' if index else ""
+    return f"# /// script\n# dependencies = {json.dumps(dependencies)}\n{source}# ///\n"
 
 
 def test_a_javascript_script_has_its_arguments_library_settings_and_grants(lab, install):
@@ -114,8 +119,6 @@ def test_fetch_asks_once_for_each_skill_and_host(lab, install):
 def test_python_scripts_of_both_kinds_use_siblings_assets_and_the_workspace(lab, install):
     function = """
 import os
-from bisect import bisect
-from contextlib import suppress
 from pathlib import Path
 import helper
 def main(file: Path, times: int = 1):
@@ -147,7 +150,67 @@ if __name__ == "__main__":
     copied, shown, kept, (_, usage), (_, missing) = lab.run(CALL + body, SKILLS, OPFS)
     assert (copied, shown, kept) == ({"asset": "好", "calls": 1, "key": [7, "[secret]"], "n": None}, "bb", "bb")
     assert ("status 2" in usage, "required: --file" in usage) == (True, True)
-    assert ('copy.py", line 8' in missing, "FileNotFoundError" in missing, "sandbox" in missing) == (True, True, False)
+    assert 'copy.py", line 8' in missing
+    assert ("FileNotFoundError" in missing, "sandbox" in missing) == (True, False)
+
+
+def test_javascript_faults_are_located_and_its_console_reaches_the_callers(lab, install):
+    bodies = {
+        "syntax": "\nlet a = ;",
+        "callback": "await new Promise(() => setTimeout(() => null.x));",
+        "object": "console.log('key', { is: CAT_CONFIG.KEY }); throw { code: 5 };",
+        "values": "return [new Map([['a', 1]]), new Set([2]), 3n];",
+        "deep": "return [args.n, await CAT.agent.skills.call('demo', 'deep', { n: args.n + 1 }).catch(String)];",
+    }
+    files = {f"scripts/{name}.js": skill_script(body, SKILLS) for name, body in bodies.items()}
+    install(files, front=KEY, config={"KEY": "hunter2"})
+    body = f"return Promise.all({list(bodies)}.map((name) => call(name, {{ n: 1 }}).catch((error) => error.message)));"
+    syntax, callback, thrown, values, deep = outcome(page := lab.start(CALL + body, SKILLS))
+    assert (syntax.endswith("scripts/syntax.js:5"), "scripts/callback.js:4" in callback) == (True, True)
+    assert (thrown, values) == ('{"code":5}', [{"a": 1}, [2], "3"])
+    assert deep == [1, [2, [3, "Error: Skills may call each other up to the limit of 3 deep."]]]
+    assert any(line.endswith('demo/scripts/object.js printed:\nkey {"is":"[secret]"}') for line in console_of(page))
+
+
+def test_python_as_people_write_it(lab, install):
+    values = """
+import datetime, enum
+from . import helper
+def main():
+    print("Counting")
+    helper.calls += 1
+    return {datetime.date(2020, 1, 2): (n for n in [helper.calls]), "kind": enum.Enum("Kind", {"A": "a"}).A}"""
+    sources = {
+        "values": values,
+        "warns": "import asyncio, logging\nlogging.warning('Careful')\nprint(asyncio.run(asyncio.sleep(0, '{}')))",
+        "undeclared": "import pandas",
+        "socket": f"import urllib.request\nurllib.request.urlopen('{lab.site.url()}')",
+        "exits": "import os\nos._exit(0)",
+        "crashes": "import ast\nast.parse('1+' * 20_000 + '1')",
+    }
+    install({f"scripts/{name}.py": source for name, source in (sources | {"helper": "calls = 0"}).items()})
+    body = f"""const all = [];
+        for (const name of {["values", *sources]}) all.push(await call(name).catch((error) => error.message));
+        return all;"""
+    first, again, warns, undeclared, socket, *deaths = outcome(page := lab.start(CALL + body, SKILLS))
+    assert first == again == {"2020-01-02": [1], "kind": "a"}
+    assert (warns, "/// script" in undeclared, "pyfetch" in socket) == ("{}", True, True)
+    assert ["Python crashed" in death for death in deaths] == [True, True]
+    assert [line.rpartition("\n")[2] for line in console_of(page)] == ["Counting", "WARNING:root:Careful"]
+
+
+def test_a_script_outlives_the_service_worker(lab, model, install):
+    body = """const { content } = await (await CAT.agent.conversation.create()).chat("Hi");
+        await GM.setValue("said", content);
+        return [content, (await fetch(args.url)).status];"""
+    install({"scripts/a.js": skill_script(body, CONVERSATION, "@grant GM_setValue")})
+    lab.browser.answer_in_advance(allow=["fetch"])
+    model.say(Reply(["a", pause := Pause(), "b"]))
+    page = lab.start(f"{CALL} return call('a', {{ url: location.href }});", SKILLS)
+    happens(pause.reached)
+    lab.stop_service_worker(page)
+    pause.release()
+    assert outcome(page) == ["ab", 200]
 
 
 def test_dependencies_are_installed_once_and_then_work_offline(lab, install):
@@ -169,6 +232,37 @@ def test_dependencies_are_installed_once_and_then_work_offline(lab, install):
     lab.site.asked.clear()
     assert lab.run(CALL + "return call('a');", SKILLS) == first
     assert {asked.path for asked in lab.site.asked} <= {"/", "/favicon.ico"}
+
+
+def test_without_an_index_packages_come_from_pypi_and_then_from_pyodides_makers(tmp_path, site):
+    """Every name leads to a server of the test's, whose PyPI lacks attrs."""
+    pem = tmp_path / "any.pem"
+    making = ["openssl", "req", "-x509", "-newkey", "rsa", "-nodes", "-subj", "/CN=any", "-keyout", pem, "-out", pem]
+    subprocess.run(making, check=True, capture_output=True)
+    (tls := ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)).load_cert_chain(pem)
+    lock = json.loads((extension_path() / "pyodide" / "pyodide-lock.json").read_bytes())
+    version = json.loads((EXAMPLES.parent / "package.json").read_bytes())["dependencies"]["pyodide"]
+    (tmp_path / "a.zip").write_bytes(
+        zipped(
+            {
+                "SKILL.md": skill_md(),
+                "scripts/a.py": needing(None, "filetype", "attrs") + "import attrs, filetype; print(1)",
+            }
+        )
+    )
+    with Site(tls) as outside:
+        wheel = next(WHEELS.glob("filetype-*.whl"))
+        outside.serve(f"/{wheel.name}", wheel.read_bytes())
+        outside.serve("/simple/filetype/", f'<a href="/{wheel.name}">{wheel.name}</a>')
+        outside.serve("/simple/attrs/", status=404)
+        outside.serve(
+            f"/pyodide/v{version}/full/{lock['packages']['attrs']['file_name']}",
+            next(WHEELS.glob("attrs-*.whl")).read_bytes(),
+        )
+        rules = f"--host-resolver-rules=MAP * 127.0.0.1:{outside.server_port}, EXCLUDE *.localhost"
+        with launch(args=[rules, "--no-proxy-server", "--ignore-certificate-errors"]) as browser:
+            browser.install_skill(tmp_path / "a.zip")
+            assert Lab(browser, site).run(CALL + "return call('a');", SKILLS) == "1"
 
 
 def test_the_csv_example_describes_an_attachment(lab, model):

@@ -1,9 +1,24 @@
 // Starts the sandbox's own Pyodide from the files that it was handed.
 
-import type { loadPyodide } from "pyodide";
+import type { loadPyodide, PyodideAPI } from "pyodide";
 import type { Assets, PythonJob } from "./protocol";
 
 const BASE = "https://sandbox.invalid/";
+
+/** A crash or `os._exit` settles nothing: it surfaces as an uncaught error, after which Pyodide refuses all work. */
+function deathOf(pyodide: PyodideAPI): Promise<never> {
+  return new Promise((_, reject) => {
+    const check = (cause: { message?: string } | undefined): void => {
+      try {
+        pyodide.runPython("");
+      } catch {
+        reject(new Error(`Python crashed: ${cause?.message}`));
+      }
+    };
+    addEventListener("error", ({ error }) => check(error));
+    addEventListener("unhandledrejection", ({ reason }) => check(reason));
+  });
+}
 
 /** Gives `margay_sandbox.run`. */
 export async function startPython(
@@ -33,5 +48,6 @@ export async function startPython(
 import sys
 sys.dont_write_bytecode = True
 sys.path += ${JSON.stringify(paths.map((path) => `/${path}`))}`);
-  return pyodide.pyimport("margay_sandbox").run;
+  const [{ run }, death] = [pyodide.pyimport("margay_sandbox"), deathOf(pyodide)];
+  return (task) => Promise.race([run(task), death]);
 }

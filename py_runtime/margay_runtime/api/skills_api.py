@@ -98,4 +98,5 @@ class SkillsApi:
     async def call(self, call: Call) -> object:
         may, desk = self.access.authority(call, SKILLS), self.access.desk(call, SKILLS)
         skill, script = call.argument("skill", str), call.argument("script", str)
-        return (await self.runner.run(may, desk, skill, script, call.argument("params", JsonObject | None) or {})).value
+        params = call.argument("params", JsonObject | None) or {}
+        return (await self.runner.run(may, desk, skill, script, params, call.warn)).value

@@ -20,6 +20,7 @@ class Ran(Struct):
     """From the sandbox, so whatever the code made of it."""
 
     output: str = ""
+    stderr: str = ""  # Of a skill's script; other code's is in `output`.
     error: str = ""
     result: Any = None
     broken: bool = False  # The interpreter itself failed.

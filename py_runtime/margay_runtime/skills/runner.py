@@ -3,6 +3,7 @@
 import asyncio
 import re
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -26,12 +27,15 @@ from margay_runtime.storage.desk import Desk
 from margay_runtime.storage.layout import digest
 
 _AT_ONCE = 4  # For each owner. More wait, since each is a worker.
+_LONGEST_WORDS = 10_000
 
 
 @dataclass(frozen=True, slots=True)
 class Returned:
-    value: Any
-    note: str = ""  # For the model: which files were written.
+    value: Any = None
+    note: str = ""  # For the model: which files were written, and a program's warnings.
+    printed: str = ""  # For the author.
+    error: str = ""
 
 
 class Runner:
@@ -50,7 +54,9 @@ class Runner:
                 running.cancel()
         await self._interpreters.close_idle()
 
-    async def run(self, may: Authority, desk: Desk, name: str, script_name: str, given: JsonObject) -> Returned:
+    async def run(
+        self, may: Authority, desk: Desk, name: str, script_name: str, given: JsonObject, log: Callable[[str], None]
+    ) -> Returned:
         if may.caller().depth >= limits.SKILL_DEPTH:
             raise invalid(f"Skills may call each other up to the limit of {limits.SKILL_DEPTH} deep.")
         async with self._slots[may.caller().owner]:
@@ -68,6 +74,10 @@ class Runner:
                 raise
             finally:
                 del self._running[running]
+        if returned.printed:
+            log(f"{name}/{script.path} printed:\n{censor(returned.printed)[:_LONGEST_WORDS]}")
+        if returned.error:
+            raise MargayError("runtime_error", censor(returned.error)[:_LONGEST_WORDS])
         return Returned(censor(returned.value), censor(returned.note))
 
     async def _python(
@@ -75,10 +85,10 @@ class Runner:
     ) -> Returned:
         ran, note = await self._interpreters.run(skill, script, values, desk)
         if ran.error:
-            raise MargayError("runtime_error", lines(ran.error, ran.output, note))
-        return Returned(
-            ran.output if ran.result is None and (ran.output or script.kind == "program") else ran.result, note
-        )
+            return Returned(error=lines(ran.error, ran.stderr, note, ran.output))
+        if script.kind == "program" or (ran.result is None and ran.output):
+            return Returned(ran.output, lines(ran.stderr, note), ran.stderr)
+        return Returned(ran.result, note, lines(ran.output, ran.stderr))
 
     async def _javascript(
         self, skill: Skill, script: SkillScript, values: JsonObject, may: Authority, desk: Desk
@@ -110,6 +120,5 @@ class Runner:
                 outcome = await cell.run(job, script.seconds)
             finally:
                 del self.guests[cell.secret]
-        if "error" in outcome:
-            raise MargayError("runtime_error", str(outcome["error"])[:10_000])
-        return Returned(outcome.get("result"))
+        printed, error = (str(outcome.get(key, "")) for key in ("printed", "error"))
+        return Returned(outcome.get("result"), printed=printed, error=error)

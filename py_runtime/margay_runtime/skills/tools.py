@@ -91,7 +91,8 @@ class Skillset:
     ) -> Outcome:
         """Run a script of a skill that you have loaded. params holds its parameters by name."""
         censor, stored = Censor.of(self._skill(skill)), bench.speaker.files
-        returned = await self.runner.run(bench.may, bench.desk_now(), skill, script, _object(params))
+        log = bench.speaker.listener.warn
+        returned = await self.runner.run(bench.may, bench.desk_now(), skill, script, _object(params), log)
         value, files = returned.value, []
         if _has_attachments(value):
             for attached in jsontext.checked(value["attachments"], list[Attached], "attachment"):

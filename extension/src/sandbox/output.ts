@@ -1,0 +1,69 @@
+// What JavaScript in the sandbox returns, prints and throws, as text.
+
+const LONGEST_PRINTED = 100_000;
+
+function plain(_key: string, item: unknown): unknown {
+  if (item instanceof ArrayBuffer || item instanceof Uint8Array) return new Uint8Array(item).toBase64();
+  if (item instanceof Map) return Object.fromEntries(item);
+  if (item instanceof Set) return [...item];
+  return item instanceof Error || typeof item === "bigint" ? String(item) : item;
+}
+
+/** Blobs become data URLs. */
+export async function jsonOf(value: unknown): Promise<string> {
+  const blobs = new Map<Blob, string>();
+  const withBlobs = (key: string, item: unknown): unknown => {
+    if (!(item instanceof Blob)) return plain(key, item);
+    if (!blobs.has(item)) blobs.set(item, "");
+    return blobs.get(item);
+  };
+  const text = JSON.stringify(value, withBlobs);
+  for (const blob of blobs.keys()) blobs.set(blob, `data:${blob.type};base64,${(await blob.bytes()).toBase64()}`);
+  return blobs.size ? JSON.stringify(value, withBlobs) : text;
+}
+
+export function textOf(value: unknown): string {
+  if (typeof value !== "object" || value instanceof Error) return String(value);
+  try {
+    return JSON.stringify(value, plain);
+  } catch {
+    return "[circular]";
+  }
+}
+
+/** Nobody sees a sandbox's console, and what is logged there could hold a secret. Gives what has been printed. */
+export function captureConsole(): () => string {
+  let printed = "";
+  for (const level of ["debug", "log", "info", "warn", "error"] as const) {
+    console[level] = (...parts: unknown[]) => {
+      if (printed.length < LONGEST_PRINTED)
+        printed += `${parts
+          .slice(Number(parts[0] === "%s"))
+          .map(textOf)
+          .join(" ")}\n`;
+    };
+  }
+  return () => printed.trimEnd();
+}
+
+/** A syntax error's stack does not say where it is, but the event for it does. */
+function lineOf(error: SyntaxError): number {
+  let line = 0;
+  const note = (event: ErrorEvent): void => {
+    event.preventDefault();
+    line = event.lineno;
+  };
+  addEventListener("error", note, { once: true });
+  reportError(error);
+  return line;
+}
+
+/** With the frames of the script's own lines. Those past its end are its libraries' and ours. */
+export function wordsOf(error: unknown, file: string, code: string): string {
+  const stack = error instanceof Error ? `${error.stack}`.split("\n").filter((line) => /^\s+at /.test(line)) : [];
+  const isOwn = (frame: string): boolean =>
+    Number.parseInt(frame.split(`${encodeURI(file)}:`)[1] ?? "", 10) <= code.split("\n").length;
+  const frames = stack.filter(isOwn).map((frame) => frame.replace(/(?:eval|__script) \((.*)\)$/, "$1"));
+  if (error instanceof SyntaxError && !frames.length) frames.push(`    at ${file}:${lineOf(error)}`);
+  return [textOf(error) || "It threw.", ...frames.slice(0, 10)].join("\n");
+}
