@@ -69,6 +69,7 @@ class Media(Record, frozen=True):
     name: str = ""
     tokens: int = 0  # Estimated once, when the bytes are at hand.
     state: JsonObject | None = None
+    excerpt: bool = False  # The model is sent only the start of this text.
 
 
 Part = Text | Thinking | Call | Media

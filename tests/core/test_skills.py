@@ -62,6 +62,21 @@ def test_which_skills_a_conversation_has(world, script, model):
     assert "no skill" in script.create(skills=["b"]).chat("Go")["toolCalls"][0]["result"]
 
 
+def test_with_skills_the_model_gets_only_the_start_of_a_long_file(world, script, model):
+    install(world, {"SKILL.md": skill_md()})
+    model.otherwise = lambda _: "Seen"
+    table = b"kg\n" + b"12\n" * 50_000
+
+    def sent(**options):
+        conversation = script.create(**options)
+        conversation.chat([conversation.upload(table, "text/csv", "cats.csv")])
+        return world.heard.messages[0].text
+
+    cut = sent(skills="auto")
+    assert ("kg\n12" in cut, "150,003 characters" in cut, len(cut) < 3000) == (True, True, True)
+    assert sent().endswith(table.decode())
+
+
 def test_parameters_are_checked_and_mended(world):
     header = ("@param n number [required]", "@param code string", "@param unit string [c,f]", "@param on boolean")
     install(world, {"SKILL.md": skill_md(), "scripts/a.js": skill_script("", *header)})

@@ -23,6 +23,7 @@ _CHAT_AUDIO = ("audio/wav", "audio/mpeg")
 _CROWD = 20
 _SCALED_SIDE = 2000
 _PDF_PAGES = 100
+_EXCERPT = 2000
 _TOKENS_PER_PDF_PAGE = 800
 _AUDIO_BYTES_PER_TOKEN = 500
 _CACHED_CHARACTERS = 16 * limits.MB
@@ -76,8 +77,10 @@ class Renderer:
             return replace(media, tokens=tokens.of_image(await self._browser.measure_image(data)))
         return replace(media, tokens=len(data) // _AUDIO_BYTES_PER_TOKEN) if media.kind == "audio" else media
 
-    async def admit(self, media: Media, data: bytes, model: Model) -> Media:
+    async def admit(self, media: Media, data: bytes, model: Model, *, has_skills: bool = False) -> Media:
         """Checks that the model can be sent this, and completes its token estimate."""
+        if has_skills and media.kind == "file" and media.mime_type != formats.PDF and len(data) > model.window:
+            media = replace(media, excerpt=True)  # At about four bytes a token, it is over a quarter of the window.
         if reason := refusal(media, model):
             raise invalid(f"{label(media)} cannot be sent: {reason}.")
         rendered = await self._render(media, data, model, model.preset.image_side)
@@ -187,7 +190,8 @@ class Renderer:
 
 
 def _key(media: Media, model: Model, side: int) -> tuple[object, ...]:
-    return media.attachment_id, media.name, media.mime_type, model.provider, model.origin, model.vision, side
+    what = media.attachment_id, media.name, media.mime_type, media.excerpt
+    return *what, model.provider, model.origin, model.vision, side
 
 
 def _with_mentions(message: Assistant) -> Assistant:
@@ -214,6 +218,10 @@ def _as_text(media: Media, data: bytes) -> str:
         text = formats.read_text(data, label(media))
     elif not (text := "\n\n".join(formats.pdf_pages(data, label(media)))).strip():
         raise invalid(f"{label(media)} holds no text, and this model cannot look at a PDF's pages.")
+    if media.excerpt:
+        text = (
+            f"{text[:_EXCERPT]}\n[Cut: it has {len(text):,} characters. Scripts can open the whole file by its name.]"
+        )
     if len(text.encode(errors="replace")) > limits.MESSAGE_BYTES:
         raise limits.too_large(f"{label(media)}'s text", limits.MESSAGE_BYTES)
     return f"{label(media)}:\n\n{text.encode(errors='replace').decode()}"

@@ -150,7 +150,8 @@ class Turn:
                 raise invalid(f'There is no attachment "{block.attachment_id[:80]}". Store one with conv.upload(blob).')
             declared = block.mime_type or self._conversation.log.attachments.get(block.attachment_id, "")
             media = await renderer.describe(attachments.identify(data), data, declared, block.name or "")
-            parts.append(await renderer.admit(media, data, model))
+            has_skills = bool(self._conversation.log.settings.skills) and not self._conversation.mirror
+            parts.append(await renderer.admit(media, data, model, has_skills=has_skills))
             files.append((data, media.mime_type))
         images = sum(isinstance(part, Media) and part.kind == "image" for part in parts)
         if images > model.preset.image_count:
