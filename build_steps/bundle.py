@@ -17,8 +17,10 @@ _MODULES = {
     "sandbox_worker": "sandbox/worker.ts",
     "reading": "reading.ts",
     "control": "control.ts",
-    **{page: f"ui/{page}.tsx" for page in ("manage", "install", "ask", "popup")},
 }
+_PAGES = {f"ui/{page}": f"ui/{page}.tsx" for page in ("manage", "panel", "install", "ask", "popup")}
+_PAGES["ui/style"] = "ui/styles/all.css"
+_PAGE_OPTIONS = ("--splitting", "--chunk-names=ui/[name]-[hash]", "--jsx=automatic", "--jsx-import-source=preact")
 _INJECTED = {name: f"{name}.ts" for name in ("in_isolation", "in_page", "relay")}
 
 
@@ -55,7 +57,8 @@ def _assemble() -> None:
     for archive in PACKAGES.glob("*.zip"):
         shutil.copy(archive, EXTENSION)
     sources = _SOURCE / "src"
-    _esbuild(_MODULES, sources, "--format=esm", "--jsx=automatic", "--jsx-import-source=preact")
+    _esbuild(_MODULES, sources, "--format=esm")
+    _esbuild(_PAGES, sources, "--format=esm", *_PAGE_OPTIONS)
     _esbuild(
         {"on_device": "worker/on_device.ts"}, sources, "--format=esm", f"--inject:{sources}/worker/llama_worker.ts"
     )
@@ -68,5 +71,5 @@ def _assemble() -> None:
 
 def build_extension() -> None:
     stamps = [folder / ".stamp" for folder in (PYODIDE, PACKAGES)]
-    inputs = [*stamps, _SOURCE, ROOT / "js_shim", ROOT / "package-lock.json", Path(__file__)]
+    inputs = [*stamps, _SOURCE, ROOT / "js_shim", ROOT / "examples", ROOT / "package-lock.json", Path(__file__)]
     step("Bundling the extension", EXTENSION / ".stamp", inputs, _assemble)

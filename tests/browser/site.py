@@ -29,15 +29,20 @@ class Handler(BaseHTTPRequestHandler):
         self.server.asked.append(asked)
         status, headers, body = self.server.pages.get(self.path.partition("?")[0], (200, {}, BLANK))
         body = body(asked) if callable(body) else body
-        body = body.encode() if isinstance(body, str) else body
+        pieces = body if isinstance(body, list) else [body.encode() if isinstance(body, str) else body]
+        length = sum(len(piece) for piece in pieces if isinstance(piece, bytes))
         with suppress(ConnectionError):
             self.send_response(status)
             for name, value in (
-                {"content-type": "text/html; charset=utf-8", "content-length": len(body)} | headers
+                {"content-type": "text/html; charset=utf-8", "content-length": length} | headers
             ).items():
                 self.send_header(name, value)
             self.end_headers()
-            self.wfile.write(body)
+            for piece in pieces:
+                if isinstance(piece, bytes):
+                    self.wfile.write(piece)
+                else:
+                    piece.released.wait(30)
 
     do_GET = do_POST = do_PUT = respond
 
@@ -60,6 +65,6 @@ class Site(ThreadingHTTPServer):
         return f"http://{host}:{self.server_port}{path}"
 
     def serve(self, path, body="", headers=(), status=200):
-        """`body` may be a function of the request."""
+        """`body` may be a function of the request, or a list of bytes and pauses."""
         self.pages[path] = status, dict(headers), body
         return self.url(path)

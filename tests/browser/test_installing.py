@@ -122,8 +122,9 @@ def test_the_popup_runs_menu_commands(lab, granting, interrupted):
     if interrupted:
         lab.stop_service_worker(page)
     popup = popup_over(lab, page)
-    expect(popup.get_by_role("button")).to_have_text(["<i>Go</i>"])
-    popup.get_by_role("button").click()
+    commands = popup.get_by_role("listitem").get_by_role("button")
+    expect(commands).to_have_text(["<i>Go</i>"])
+    commands.click()
     marked(page, "went")
 
 

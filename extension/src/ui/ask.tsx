@@ -1,7 +1,9 @@
 // The window in which the user allows something, or answers the model.
 
+import "./kit/theme";
 import { type JSX, render } from "preact";
 import { command, type Question } from "../messages";
+import { Button, Field, Form } from "./kit/controls";
 
 const key = decodeURIComponent(location.hash.slice(1));
 const answer = (given: unknown): void => void command("questions.answer", { key, answer: given });
@@ -13,9 +15,9 @@ function Approval({ detail, remark, choices = [] }: Question): JSX.Element {
       <p>{remark}</p>
       <div class="row">
         {choices.map(([value, label]) => (
-          <button key={value} type="button" onClick={() => answer(value)}>
+          <Button key={value} onClick={() => answer(value)}>
             {label}
-          </button>
+          </Button>
         ))}
       </div>
     </>
@@ -23,37 +25,34 @@ function Approval({ detail, remark, choices = [] }: Question): JSX.Element {
 }
 
 function Inquiry({ detail, options = [], multiple }: Question): JSX.Element {
-  function submit(form: HTMLFormElement): void {
-    const given = new FormData(form).getAll("answer").filter(Boolean);
+  function submit(fields: FormData): void {
+    const given = fields.getAll("answer").filter(Boolean);
     answer(multiple ? given : (given.at(-1) ?? ""));
   }
   return (
-    <form
-      onSubmit={(event) => {
-        event.preventDefault();
-        submit(event.currentTarget);
-      }}
-    >
+    <Form class="card" onSubmit={submit}>
       <p class="said" dir="auto">
         {detail}
       </p>
       {options.map((option) => (
-        <label key={option} dir="auto">
+        <label key={option} class="tick" dir="auto">
           <input type={multiple ? "checkbox" : "radio"} name="answer" value={option} /> {option}
         </label>
       ))}
-      <label>
-        In your own words <input name="answer" dir="auto" autocomplete="off" />
-      </label>
-      <small>The model, the script and perhaps the site will see your answer. Never give a password here.</small>
-      <button type="submit">Answer</button>
-    </form>
+      <Field
+        label="In your own words"
+        name="answer"
+        dir="auto"
+        hint="The model, the script and perhaps the site will see your answer. Never give a password here."
+      />
+      <Button type="submit">Answer</Button>
+    </Form>
   );
 }
 
 function Ask(question: Question): JSX.Element {
   return (
-    <main>
+    <main class="page asking">
       <h1>{question.title}</h1>
       <p>
         From <strong dir="auto">{question.script}</strong>

@@ -1,11 +1,13 @@
 // Shown in place of a .user.js address, which follows the # in its own.
 
+import "./kit/theme";
 import { type JSX, render } from "preact";
 import { useEffect, useState } from "preact/hooks";
-import { Problem, useAction } from "./hooks";
+import { useAction } from "./kit/hooks";
+import { Loading, Page, Problem } from "./kit/states";
 import { python } from "./python";
-import { Review, type Reviewed } from "./review";
-import { ScriptsSwitch } from "./scripts_switch";
+import { ScriptsSwitch } from "./scripts/allow";
+import { Review, type Reviewed } from "./scripts/review";
 
 function leave(): void {
   if (history.length > 1) history.back();
@@ -20,16 +22,19 @@ function Install(): JSX.Element {
   useEffect(() => void run(async () => setReviewed(await python.call("scripts.review", { origin }))), []);
   return (
     <main>
-      <h1>Install a userscript</h1>
-      <ScriptsSwitch />
-      {busy && <p>Downloading {origin}…</p>}
-      <Problem text={problem} />
-      {installed && (
-        <p role="status">
-          Installed. It runs from the next page load. <a href="manage.html#scripts">See your scripts</a>
-        </p>
-      )}
-      {reviewed && !installed && <Review reviewed={reviewed} onInstalled={() => setInstalled(true)} onCancel={leave} />}
+      <Page title="Install a userscript">
+        <ScriptsSwitch />
+        {busy && <Loading words={`Downloading ${origin}…`} />}
+        <Problem text={problem} />
+        {installed && (
+          <p role="status">
+            Installed. It runs from the next page load. <a href="manage.html#scripts">See your scripts</a>
+          </p>
+        )}
+        {reviewed && !installed && (
+          <Review reviewed={reviewed} onInstalled={() => setInstalled(true)} onCancel={leave} />
+        )}
+      </Page>
     </main>
   );
 }

@@ -1,11 +1,16 @@
-import { Fragment, type JSX, render } from "preact";
+import "./kit/theme";
+import { type JSX, render } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { isAlive, PYTHON_IS_RUNNING } from "../lifeline";
 import { command, type TabScript } from "../messages";
-import { Problem, useAction } from "./hooks";
+import { openSidePanel } from "./chat/side_panel";
+import { Button, Switch } from "./kit/controls";
+import { useAction } from "./kit/hooks";
+import { Problem } from "./kit/states";
 import { python } from "./python";
-import { translated } from "./script_facts";
-import { ScriptsSwitch } from "./scripts_switch";
+import { ScriptsSwitch } from "./scripts/allow";
+import { translated } from "./scripts/facts";
+import { isSetUp } from "./set_up";
 
 interface Turn {
   id: string;
@@ -33,39 +38,35 @@ function usePolled<T>(read: () => Promise<T>): T | undefined {
 function ScriptRow({ script }: { script: TabScript }): JSX.Element {
   const { id, names, enabled, updateWaits, commands } = script;
   const action = useAction();
-  const [wanted, setWanted] = useState<boolean>();
-  function turn(on: boolean): Promise<void> {
-    setWanted(on);
-    return action.run(() => python.call("scripts.switch", { id, enabled: on }));
-  }
+  const name = translated(names);
   async function run(chosen: TabScript["commands"][number]): Promise<void> {
     await command("menus.run", chosen);
     if (chosen.autoClose) close();
   }
   return (
     <li>
-      <label>
-        <input
-          type="checkbox"
-          checked={action.problem ? enabled : (wanted ?? enabled)}
-          onChange={(event) => turn(event.currentTarget.checked)}
+      <div class="row">
+        <div dir="auto">{name}</div>
+        <Switch
+          label={`Run ${name}`}
+          on={enabled}
+          onTurn={(on) => action.run(() => python.call("scripts.switch", { id, enabled: on }))}
         />
-        <span dir="auto">{translated(names)}</span>
-      </label>
+      </div>
       {updateWaits && <small>An update waits for your consent, under Manage.</small>}
       {commands.map((one) => (
-        <button key={one.id} type="button" title={one.title} onClick={() => run(one)}>
+        <Button key={one.id} class="command" title={one.title} onClick={() => run(one)}>
           {one.name}
-        </button>
+        </Button>
       ))}
       <Problem text={action.problem} />
     </li>
   );
 }
 
-function Turns(): JSX.Element {
+function Turns(): JSX.Element | null {
   const turns = usePolled(async () => ((await isAlive(PYTHON_IS_RUNNING)) ? python.call<Turn[]>("turns.list") : []));
-  if (!turns?.length) return <Fragment />;
+  if (!turns?.length) return null;
   return (
     <>
       <h2>Running now</h2>
@@ -75,9 +76,7 @@ function Turns(): JSX.Element {
             <div dir="auto">
               {title} <small>{script}</small>
             </div>
-            <button type="button" onClick={() => python.call("turns.stop", { id })}>
-              Stop
-            </button>
+            <Button onClick={() => python.call("turns.stop", { id })}>Stop</Button>
           </li>
         ))}
       </ul>
@@ -88,15 +87,16 @@ function Turns(): JSX.Element {
 function Popup(): JSX.Element {
   const scripts = usePolled(() => command<TabScript[]>("scripts.ofTab", tab?.id));
   return (
-    <main class="popup">
-      <header>
+    <main class="popup stack">
+      <div class="row">
         <h1>Margay</h1>
-        <a href="manage.html#scripts" target="_blank" rel="noopener">
-          Manage
+        <Button onClick={() => openSidePanel().then(() => close())}>Chat</Button>
+        <a class={isSetUp() ? "button" : "button primary"} href="manage.html" target="_blank" rel="noopener">
+          {isSetUp() ? "Manage" : "Get started"}
         </a>
-      </header>
+      </div>
       <ScriptsSwitch />
-      {scripts?.length === 0 && <p>No script runs on this page.</p>}
+      {scripts?.length === 0 && <p class="faint">No script runs on this page.</p>}
       <ul class="cards">
         {scripts?.map((script) => (
           <ScriptRow key={script.id} script={script} />

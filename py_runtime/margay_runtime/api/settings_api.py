@@ -74,7 +74,7 @@ class SettingsApi:
         """Asks for a few tokens, from a stored model or one that is being typed."""
         services, stored = self.services, call.argument("id", str | None)
         model = services.models.get(stored) if stored else cleaned(self._typed(call))
-        request = Request(model, "", [User(content="Say OK.")], max_tokens=_TEST_TOKENS)
+        request = Request(model, "Be brief.", [User(content="Say OK.")], max_tokens=_TEST_TOKENS)
         asking = ModelCall(services.platform, request, Feed([]), retries=0)
         await replace(services.meter, payer=CONNECTION_TESTS).run(asking, "test")
         return {"ms": asking.trace.duration_ms}

@@ -30,13 +30,13 @@ export function translated(texts: Record<string, string>): string {
   return texts[language] ?? texts[general] ?? texts[related] ?? Object.values(texts)[0] ?? "";
 }
 
-export function Heading({ script }: { script: Script }): JSX.Element {
+/** A remote icon would tell its host whenever the user looks. */
+export function Heading({ script, href }: { script: Script; href?: string }): JSX.Element {
+  const name = <strong dir="auto">{translated(script.names)}</strong>;
   return (
     <div>
-      {/^(https?|data):/.test(script.icon) && (
-        <img class="icon" src={script.icon} alt="" referrerpolicy="no-referrer" />
-      )}
-      <strong dir="auto">{translated(script.names)}</strong> {script.version}
+      {script.icon.startsWith("data:") && <img class="icon" src={script.icon} alt="" />}
+      {href ? <a href={href}>{name}</a> : name} {script.version}
       <small dir="auto">
         {[translated(script.descriptions), script.author && `By ${script.author}`].filter(Boolean).join(" · ")}
       </small>
@@ -48,10 +48,12 @@ export function Listed({ title, items }: { title: string; items: string[] }): JS
   if (!items.length) return null;
   return (
     <>
-      <h3>{title}</h3>
+      <h2 class="minor">{title}</h2>
       <ul aria-label={title}>
         {items.map((item) => (
-          <li key={item}>{item}</li>
+          <li key={item}>
+            <bdi>{item}</bdi>
+          </li>
         ))}
       </ul>
     </>

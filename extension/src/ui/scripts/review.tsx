@@ -1,7 +1,9 @@
 import type { JSX } from "preact";
-import { Problem, useAction } from "./hooks";
-import { python } from "./python";
-import { Facts, Heading, Listed, type Script } from "./script_facts";
+import { Button, Form } from "../kit/controls";
+import { useAction } from "../kit/hooks";
+import { Problem } from "../kit/states";
+import { python } from "../python";
+import { Facts, Heading, Listed, type Script } from "./facts";
 
 /** What `scripts.review` gives. Installing sends its source back, so what was shown is what runs. */
 export interface Reviewed {
@@ -14,20 +16,19 @@ export interface Reviewed {
 
 interface Props {
   reviewed: Reviewed;
-  onInstalled(): void;
+  onInstalled(script: Script): unknown;
   onCancel(): void;
 }
 
+export function install({ source, origin, replaces }: Reviewed): Promise<Script> {
+  return python.call("scripts.install", { source, origin, replaces });
+}
+
 export function Review({ reviewed, onInstalled, onCancel }: Props): JSX.Element {
-  const { script, change, source, origin, replaces } = reviewed;
-  const action = useAction(onInstalled);
+  const { script, change, source, origin } = reviewed;
+  const action = useAction();
   return (
-    <form
-      onSubmit={(event) => {
-        event.preventDefault();
-        void action.run(() => python.call("scripts.install", { source, origin, replaces }));
-      }}
-    >
+    <Form class="card" onSubmit={() => action.run(() => install(reviewed).then(onInstalled))}>
       <Heading script={script} />
       <div>
         {origin && <small>From {origin}</small>}
@@ -37,14 +38,12 @@ export function Review({ reviewed, onInstalled, onCancel }: Props): JSX.Element 
       </div>
       <Problem text={action.problem} />
       <div class="row">
-        <button type="submit" disabled={action.busy}>
+        <Button type="submit" disabled={action.busy}>
           {change ? "Update" : "Install"}
-        </button>
-        <button type="button" onClick={onCancel}>
-          Cancel
-        </button>
+        </Button>
+        <Button onClick={onCancel}>Cancel</Button>
       </div>
-      <textarea aria-label="Its code" rows={20} readOnly value={source} />
-    </form>
+      <textarea class="code fixed" aria-label="Its code" rows={20} readOnly value={source} />
+    </Form>
   );
 }

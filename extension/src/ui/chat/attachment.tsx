@@ -1,0 +1,43 @@
+import { Download } from "lucide-preact";
+import type { JSX } from "preact";
+import { useEffect, useState } from "preact/hooks";
+import { Button } from "../kit/controls";
+import { blobFrom, download } from "../kit/files";
+import { useAction } from "../kit/hooks";
+import { Problem } from "../kit/states";
+import type { Which } from "./shapes";
+
+/** Not SVG, which would be a document with the extension's origin. */
+const PICTURE = /^image\/(png|jpeg|gif|webp|avif)$/;
+
+function Attachment({ which, block }: { which: Which; block: Margay.MediaBlock }): JSX.Element {
+  const { attachmentId, mimeType, type, name = type } = block;
+  const { problem, run } = useAction();
+  const [src, setSrc] = useState("");
+  const read = (): Promise<Blob> => blobFrom("conversations.attachment", { ...which, attachmentId }, mimeType);
+  useEffect(() => {
+    if (PICTURE.test(mimeType)) void run(async () => setSrc(URL.createObjectURL(await read())));
+  }, [attachmentId]);
+  useEffect(() => () => URL.revokeObjectURL(src), [src]);
+  const fileName = block.name ?? `${type}.${mimeType.split("/")[1]}`;
+  return (
+    <div class="attachment">
+      {src && <img src={src} alt={name} />}
+      <Button icon={Download} title="Download" onClick={() => run(async () => download(fileName, await read()))}>
+        <bdi>{name}</bdi>
+      </Button>
+      <Problem text={problem} />
+    </div>
+  );
+}
+
+export function Attachments({ which, blocks }: { which: Which; blocks?: Margay.MediaBlock[] }): JSX.Element | null {
+  if (!blocks?.length) return null;
+  return (
+    <div class="attachments">
+      {blocks.map((block, index) => (
+        <Attachment key={`${index} ${block.attachmentId}`} which={which} block={block} />
+      ))}
+    </div>
+  );
+}

@@ -1,0 +1,130 @@
+import { MessageSquarePlus } from "lucide-preact";
+import type { JSX } from "preact";
+import { useState } from "preact/hooks";
+import { useAction, useCall } from "../kit/hooks";
+import { go } from "../kit/route";
+import { Empty, Failed, Loaded, Loading, Problem } from "../kit/states";
+import { python } from "../python";
+import type { Model } from "../views/model_settings";
+import { Composer, type Draft } from "./composer";
+import { Header, Menu } from "./header";
+import type { Deeds } from "./message";
+import { Messages } from "./messages";
+import { inSidePanel, say } from "./say";
+import { partsOf, type Shown, type Stretch, speakerOf, USER, type Which } from "./shapes";
+import { useTranscript } from "./use_transcript";
+
+function ModelChoice({
+  models,
+  value,
+  onChoose,
+}: {
+  models: Model[];
+  value: string;
+  onChoose(id: string): void;
+}): JSX.Element {
+  return (
+    <select aria-label="Model" value={value} onInput={(event) => onChoose(event.currentTarget.value)}>
+      {[...new Set([...models.map(({ id }) => id), value])].map((id) => (
+        <option key={id}>{id}</option>
+      ))}
+    </select>
+  );
+}
+
+export function NewChat(): JSX.Element {
+  const models = useCall<Model[]>("models.list");
+  const [chosen, setChosen] = useState<string>();
+  const model = chosen ?? models.value?.find(({ isDefault }) => isDefault)?.id;
+  async function send(draft: Draft): Promise<void> {
+    const { owner, id } = await say({ ...draft, model });
+    go("conversations", owner, id);
+  }
+  return (
+    <div class="chat">
+      <Header title="New chat" />
+      <div class="messages middle">
+        <Loaded from={models}>
+          {() => (
+            <Empty icon={MessageSquarePlus}>
+              {model ? (
+                `Ask anything${inSidePanel ? ", about this page too" : ""}. Paste or drop files to attach them.`
+              ) : (
+                <a href="manage.html#models/new" target={inSidePanel ? "_blank" : undefined}>
+                  Add a model to chat with
+                </a>
+              )}
+            </Empty>
+          )}
+        </Loaded>
+      </div>
+      {model && (
+        <Composer name="new" send={send}>
+          <ModelChoice models={models.value ?? []} value={model} onChoose={setChosen} />
+        </Composer>
+      )}
+    </div>
+  );
+}
+
+export function Chat({ which, at }: { which: Which; at?: string }): JSX.Element {
+  const reader = useTranscript(which, at);
+  const models = useCall<Model[]>("models.list").value ?? [];
+  const action = useAction();
+  const { facts, live, problem } = reader.state;
+
+  /** From the message before, which both branches share, so that what is above it stays on screen. */
+  const showBranchAt = (message: Shown): Promise<void> => reader.refresh({ start: message.index - 1 });
+  async function askAgain(question: Shown, edited?: string): Promise<void> {
+    const { text, media } = partsOf(question.content);
+    await say({ ...which, text: edited ?? text, blocks: media, replaces: question.id });
+    await showBranchAt(question);
+  }
+  async function questionBefore(reply: Shown): Promise<Shown> {
+    let { start, messages }: Stretch = reader.state;
+    for (;;) {
+      const question = messages.findLast(({ role, index }) => role === "user" && index < reply.index);
+      if (question) return question;
+      if (!start) throw new Error("No question comes before this reply.");
+      ({ start, messages } = await python.call<Stretch>("conversations.read", { ...which, end: start }));
+    }
+  }
+  const deeds: Deeds = {
+    which,
+    busy: Boolean(live),
+    askAgain: (question, text) => action.run(() => askAgain(question, text)),
+    regenerate: (reply) => action.run(async () => askAgain(await questionBefore(reply))),
+    switchTo: (message, messageId) =>
+      action.run(() => python.call("conversations.switch", { ...which, messageId }).then(() => showBranchAt(message))),
+  };
+  async function send(draft: Draft): Promise<void> {
+    await say({ ...which, ...draft });
+    await reader.refresh();
+    document.querySelector(".scroller")?.scrollTo({ top: 0 });
+  }
+  const changeModel = (model: string): Promise<boolean> =>
+    action.run(() => python.call("conversations.change", { ...which, model }).then(() => reader.refresh()));
+
+  return (
+    <div class="chat">
+      <Header title={facts?.title ?? "Conversation"}>
+        {facts && which.owner !== USER && <small dir="auto">{speakerOf(facts)}</small>}
+        {facts && <Menu which={which} title={facts.title} action={action} />}
+      </Header>
+      {problem && <Failed problem={problem} retry={() => reader.refresh()} />}
+      <Problem text={action.problem || facts?.damage} />
+      {!facts && !problem && <Loading />}
+      {facts && <Messages reader={reader} deeds={deeds} at={at} />}
+      {facts && (
+        <Composer
+          name={`${which.owner} ${which.id}`}
+          send={send}
+          stop={live && (() => python.call("chat.stop", which))}
+        >
+          <ModelChoice models={models} value={facts.modelId} onChoose={changeModel} />
+          {which.owner !== USER && <small>Its script can read this.</small>}
+        </Composer>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,110 @@
+import { ArrowUp, Paperclip, Square, X } from "lucide-preact";
+import type { ComponentChildren, JSX } from "preact";
+import { useEffect, useRef, useState } from "preact/hooks";
+import { Button, FileChooser, Form, IconButton } from "../kit/controls";
+import { size } from "../kit/format";
+import { useAction, useDraft, useWindowEvent } from "../kit/hooks";
+import { Problem } from "../kit/states";
+
+export interface Draft {
+  text: string;
+  files: File[];
+}
+
+interface Props {
+  /** Names its draft. */
+  name: string;
+  send(draft: Draft): Promise<unknown>;
+  /** Given while a turn runs. */
+  stop?(): Promise<unknown>;
+  children?: ComponentChildren;
+}
+
+const hasFiles = (event: DragEvent): boolean => event.dataTransfer?.types.includes("Files") ?? false;
+
+export function Composer({ name, send, stop, children }: Props): JSX.Element {
+  const [{ text, files } = { text: "", files: [] }, keep] = useDraft<Draft>(`message ${name}`);
+  const [dragging, setDragging] = useState(false);
+  const action = useAction();
+  const box = useRef<HTMLTextAreaElement>(null);
+  const change = (draft: Draft): void => keep(draft.text || draft.files.length ? draft : undefined);
+  const attach = (more: Iterable<File>): void => change({ text, files: [...files, ...more] });
+  const sendable = !action.busy && !stop && Boolean(text.trim() || files.length);
+
+  /** The draft goes only once Python has stored it. */
+  async function submit(): Promise<void> {
+    if (sendable && (await action.run(() => send({ text, files })))) keep(undefined);
+    box.current?.focus();
+  }
+  function pressed(event: KeyboardEvent): void {
+    if (event.isComposing) return;
+    if (event.key === "Escape" && stop) void action.run(stop);
+    if (event.key !== "Enter" || event.shiftKey) return;
+    event.preventDefault();
+    void submit();
+  }
+  function pasted(event: ClipboardEvent): void {
+    const data = event.clipboardData;
+    // Office programs add a picture of the text that was copied.
+    if (!data?.files.length || (data.getData("text/plain") && data.getData("text/html"))) return;
+    event.preventDefault();
+    attach(data.files);
+  }
+  useEffect(() => box.current?.focus(), []);
+  useWindowEvent("dragover", (event) => {
+    if (hasFiles(event)) event.preventDefault();
+    setDragging(hasFiles(event));
+  });
+  useWindowEvent("dragleave", () => setDragging(false));
+  useWindowEvent("drop", (event) => {
+    setDragging(false);
+    if (!hasFiles(event)) return;
+    event.preventDefault();
+    attach(event.dataTransfer?.files ?? []);
+  });
+
+  return (
+    <Form class={dragging ? "composer dragging" : "composer"} onSubmit={submit}>
+      <Problem text={action.problem} />
+      {files.length > 0 && (
+        <ul class="chips" aria-label="Attachments">
+          {files.map((file, index) => (
+            <li key={file}>
+              <bdi>{file.name}</bdi> <small>{size(file.size)}</small>
+              <IconButton
+                icon={X}
+                label={`Remove ${file.name}`}
+                onClick={() => change({ text, files: files.toSpliced(index, 1) })}
+              />
+            </li>
+          ))}
+        </ul>
+      )}
+      <textarea
+        ref={box}
+        aria-label="Message"
+        placeholder={dragging ? "Drop to attach" : "Write a message"}
+        dir="auto"
+        rows={1}
+        value={text}
+        readOnly={action.busy}
+        onInput={(event) => change({ text: event.currentTarget.value, files })}
+        onKeyDown={pressed}
+        onPaste={pasted}
+      />
+      <div class="tools">
+        <FileChooser bare multiple icon={Paperclip} label="Attach files" onChosen={attach} />
+        {children}
+        {stop ? (
+          <Button class="send" icon={Square} onClick={() => action.run(stop)}>
+            Stop
+          </Button>
+        ) : (
+          <Button class="send" type="submit" icon={ArrowUp} disabled={!sendable}>
+            Send
+          </Button>
+        )}
+      </div>
+    </Form>
+  );
+}

@@ -1,0 +1,71 @@
+import { ArrowLeft, Ellipsis, FileJson, FileText, PanelRight, Pencil, Trash2 } from "lucide-preact";
+import type { ComponentChildren, JSX } from "preact";
+import { Button, IconButton } from "../kit/controls";
+import { confirmed, typed } from "../kit/dialogs";
+import { blobFrom, download } from "../kit/files";
+import type { Action } from "../kit/hooks";
+import { go } from "../kit/route";
+import { useTitle } from "../kit/states";
+import { python } from "../python";
+import { inSidePanel } from "./say";
+import type { Which } from "./shapes";
+import { openSidePanel } from "./side_panel";
+
+export function Header({ title, children }: { title: string; children?: ComponentChildren }): JSX.Element {
+  useTitle(title);
+  return (
+    <div class="chat-header">
+      <a class="button bare to-list" href="#conversations" aria-label="All conversations" title="All conversations">
+        <ArrowLeft size={16} aria-hidden />
+      </a>
+      <h2 dir="auto">{title}</h2>
+      {children}
+    </div>
+  );
+}
+
+export function Menu({ which, title, action }: { which: Which; title: string; action: Action }): JSX.Element {
+  async function rename(): Promise<void> {
+    const wanted = await typed("Rename this conversation", "Title", title);
+    if (wanted !== null) await python.call("conversations.change", { ...which, title: wanted });
+  }
+  async function save(format: string, extension: string): Promise<void> {
+    download(`${title}.${extension}`, await blobFrom("conversations.export", { ...which, format }));
+  }
+  async function remove(): Promise<void> {
+    if (!(await confirmed(`Delete “${title}”?`, "All its branches and attachments go too.", "Delete"))) return;
+    await python.call("conversations.delete", which);
+    go("conversations");
+  }
+  const item = (work: () => Promise<unknown>): object => ({
+    popovertarget: "chat-menu",
+    popovertargetaction: "hide",
+    onClick: () => action.run(work),
+  });
+  return (
+    <>
+      {!inSidePanel && (
+        <IconButton
+          icon={PanelRight}
+          label="Open in the side panel"
+          onClick={() => action.run(() => openSidePanel(location.hash))}
+        />
+      )}
+      <IconButton icon={Ellipsis} label="More" popovertarget="chat-menu" />
+      <div id="chat-menu" class="menu" popover="auto">
+        <Button icon={Pencil} {...item(rename)}>
+          Rename
+        </Button>
+        <Button icon={FileText} {...item(() => save("markdown", "md"))}>
+          Export as Markdown
+        </Button>
+        <Button icon={FileJson} {...item(() => save("json", "json"))}>
+          Export as JSON
+        </Button>
+        <Button icon={Trash2} {...item(remove)}>
+          Delete
+        </Button>
+      </div>
+    </>
+  );
+}

@@ -1,0 +1,117 @@
+import { MessagesSquare, SearchX, SquarePen } from "lucide-preact";
+import type { JSX } from "preact";
+import { useEffect, useState } from "preact/hooks";
+import { type CallEvent, wordsOf } from "../../../../js_shim/src/client";
+import { Button } from "../kit/controls";
+import { when } from "../kit/format";
+import { useCall, useReloadOnNews } from "../kit/hooks";
+import { addressOf } from "../kit/route";
+import { Empty, Loaded, Loading, Problem } from "../kit/states";
+import { python } from "../python";
+import { type Row, speakerOf, type Which } from "./shapes";
+
+const ROWS_AT_A_TIME = 60;
+const TYPING_MS = 150;
+const RELOAD_MS = 500;
+
+interface Found {
+  rows: Row[];
+  done?: boolean;
+  problem?: string;
+}
+
+function useSearch(query: string): Found {
+  const [found, setFound] = useState<Found>({ rows: [] });
+  useEffect(() => {
+    setFound({ rows: [] });
+    if (!query) return;
+    const searching = new AbortController();
+    const { signal } = searching;
+    const change = (changed: (old: Found) => Found): unknown => signal.aborted || setFound(changed);
+    const onEvent = ({ rows }: CallEvent): unknown => change((old) => ({ rows: [...old.rows, ...(rows as Row[])] }));
+    const timer = setTimeout(async () => {
+      const problem = await python.call("conversations.search", { query }, { signal, onEvent }).then(() => "", wordsOf);
+      change((old) => ({ ...old, problem, done: true }));
+    }, TYPING_MS);
+    return () => {
+      clearTimeout(timer);
+      searching.abort();
+    };
+  }, [query]);
+  return found;
+}
+
+function Rows({ rows, open }: { rows: Row[]; open?: Which }): JSX.Element {
+  const [count, setCount] = useState(ROWS_AT_A_TIME);
+  const showMore = (): void => setCount(count + ROWS_AT_A_TIME);
+  function scrolled({ scrollTop, scrollHeight, clientHeight }: HTMLElement): void {
+    if (count < rows.length && scrollTop + 2 * clientHeight > scrollHeight) showMore();
+  }
+  return (
+    <ul class="rows" aria-label="Conversations" onScroll={(event) => scrolled(event.currentTarget)}>
+      {rows.slice(0, count).map((row) => (
+        <li key={`${row.owner} ${row.id}`}>
+          <a
+            href={addressOf("conversations", row.owner, row.id, ...(row.messageId ? [row.messageId] : []))}
+            aria-current={row.owner === open?.owner && row.id === open.id ? "page" : undefined}
+          >
+            <strong dir="auto">{row.title}</strong>
+            {row.snippet && <small dir="auto">{row.snippet}</small>}
+            <small class="about">
+              <bdi>{speakerOf(row)}</bdi>
+              {row.running ? <span class="badge running">Running</span> : <time>{when(row.updatetime)}</time>}
+            </small>
+          </a>
+        </li>
+      ))}
+      {count < rows.length && (
+        <li>
+          <Button onClick={showMore}>Show more</Button>
+        </li>
+      )}
+    </ul>
+  );
+}
+
+export function List({ open }: { open?: Which }): JSX.Element {
+  const all = useCall<Row[]>("conversations.list");
+  const [query, setQuery] = useState("");
+  const found = useSearch(query.trim());
+  useReloadOnNews(RELOAD_MS, all.reload);
+  return (
+    <div class="list">
+      <div class="row">
+        <h1>Conversations</h1>
+        <a class="button bare" href="#conversations/new" aria-label="New chat" title="New chat">
+          <SquarePen size={16} aria-hidden />
+        </a>
+      </div>
+      <input
+        type="search"
+        aria-label="Search conversations"
+        placeholder="Search"
+        dir="auto"
+        value={query}
+        onInput={(event) => setQuery(event.currentTarget.value)}
+      />
+      {query.trim() ? (
+        <>
+          <Problem text={found.problem} />
+          {!found.done && <Loading words="Searching…" />}
+          {found.done && !found.problem && !found.rows.length && <Empty icon={SearchX}>Nothing matches.</Empty>}
+          <Rows rows={found.rows} open={open} />
+        </>
+      ) : (
+        <Loaded from={all}>
+          {(rows) =>
+            rows.length ? (
+              <Rows rows={rows} open={open} />
+            ) : (
+              <Empty icon={MessagesSquare}>No conversations yet. Yours and your scripts' will appear here.</Empty>
+            )
+          }
+        </Loaded>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,187 @@
+import { ChevronLeft, ChevronRight, Pencil, RefreshCw, Wrench } from "lucide-preact";
+import type { JSX } from "preact";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { Button, CopyButton, Form, IconButton, textIn } from "../kit/controls";
+import { dotted, duration, pretty, short } from "../kit/format";
+import { Folded, LongText } from "../kit/states";
+import { Attachments } from "./attachment";
+import { Markdown } from "./markdown";
+import { partsOf, type Shown, type Which } from "./shapes";
+
+export interface Deeds {
+  which: Which;
+  /** While a turn runs, the branch cannot change. */
+  busy: boolean;
+  askAgain(question: Shown, text?: string): Promise<boolean>;
+  regenerate(reply: Shown): void;
+  switchTo(message: Shown, id: string): void;
+}
+
+interface Props {
+  message: Shown;
+  deeds: Deeds;
+  /** Markdown and images wait until it is near the screen. */
+  plain: boolean;
+}
+
+const STATUSES = { pending: "Waiting", running: "Running", completed: "Done", error: "Failed" };
+const ENDINGS: Record<string, string> = {
+  length: "The reply reached its length limit.",
+  refusal: "The model declined to go on.",
+};
+
+export function Thinking({ text, going }: { text?: string; going?: boolean }): JSX.Element | null {
+  if (!text) return null;
+  return (
+    <Folded class="thinking" summary={going ? "Thinking…" : "Thinking"}>
+      <LongText text={text} />
+    </Folded>
+  );
+}
+
+function Outcome({ call, which }: { call: Margay.ToolCall; which: Which }): JSX.Element {
+  return (
+    <>
+      <small>Arguments</small>
+      <LongText code text={pretty(call.arguments)} />
+      {call.result && <small>Result</small>}
+      {call.result && <LongText code text={pretty(call.result)} />}
+      <Attachments which={which} blocks={call.attachments} />
+    </>
+  );
+}
+
+function ToolCall({ call, which }: { call: Margay.ToolCall; which: Which }): JSX.Element {
+  const summary = (
+    <>
+      <Wrench size={14} aria-hidden />
+      <code>{call.name}</code>
+      <span class="gist">{call.arguments.slice(0, 200)}</span>
+      <span class={`badge ${call.status}`}>{STATUSES[call.status]}</span>
+    </>
+  );
+  return (
+    <Folded class="tool" summary={summary}>
+      <Outcome call={call} which={which} />
+    </Folded>
+  );
+}
+
+function Versions({ message, deeds }: Omit<Props, "plain">): JSX.Element | null {
+  const { versions } = message;
+  if (!versions) return null;
+  const at = versions.indexOf(message.id);
+  const step = (to: string | undefined): object => ({
+    disabled: deeds.busy || !to,
+    onClick: () => to && deeds.switchTo(message, to),
+  });
+  return (
+    <span class="versions">
+      <IconButton icon={ChevronLeft} label="Previous version" {...step(versions[at - 1])} />
+      {at + 1} / {versions.length}
+      <IconButton icon={ChevronRight} label="Next version" {...step(versions[at + 1])} />
+    </span>
+  );
+}
+
+function Question({ message, deeds, plain }: Props): JSX.Element {
+  const [editing, setEditing] = useState(false);
+  const box = useRef<HTMLTextAreaElement>(null);
+  const { text, media } = partsOf(message.content);
+  useLayoutEffect(() => box.current?.focus(), [editing]);
+  if (editing) {
+    return (
+      <Form class="card" onSubmit={(fields) => deeds.askAgain(message, textIn(fields, "text"))}>
+        <textarea
+          ref={box}
+          name="text"
+          aria-label="Edited message"
+          dir="auto"
+          defaultValue={text}
+          onKeyDown={({ key }) => key === "Escape" && setEditing(false)}
+        />
+        <div class="row end">
+          <Button onClick={() => setEditing(false)}>Cancel</Button>
+          <Button type="submit" disabled={deeds.busy}>
+            Send as a new branch
+          </Button>
+        </div>
+      </Form>
+    );
+  }
+  return (
+    <>
+      {!plain && <Attachments which={deeds.which} blocks={media} />}
+      {text && (
+        <div class="bubble">
+          <LongText text={text} />
+        </div>
+      )}
+      <footer>
+        <CopyButton label="Copy message" text={text} />
+        <IconButton icon={Pencil} label="Edit" disabled={deeds.busy} onClick={() => setEditing(true)} />
+        <Versions message={message} deeds={deeds} />
+      </footer>
+    </>
+  );
+}
+
+function Answer({ message, deeds, plain }: Props): JSX.Element {
+  const { thinking, toolCalls, error, errorCode, finish, usage, modelId, durationMs } = message;
+  const { text, media } = partsOf(message.content);
+  const ending = errorCode === "aborted" ? "Stopped." : ENDINGS[finish ?? ""];
+  const tokens = usage?.inputTokens && `${short(usage.inputTokens)} tokens in, ${short(usage.outputTokens)} out`;
+  return (
+    <>
+      <Thinking text={thinking?.content} />
+      {text && <Markdown text={text} plain={plain} />}
+      {!plain && <Attachments which={deeds.which} blocks={media} />}
+      {toolCalls?.map((call) => (
+        <ToolCall key={call.id} call={call} which={deeds.which} />
+      ))}
+      {ending && <p class="faint">{ending}</p>}
+      {error && errorCode !== "aborted" && <p class="problem said">{error}</p>}
+      {!toolCalls && (
+        <footer>
+          {text && <CopyButton label="Copy reply" text={text} />}
+          <IconButton
+            icon={RefreshCw}
+            label="Regenerate"
+            disabled={deeds.busy}
+            onClick={() => deeds.regenerate(message)}
+          />
+          <Versions message={message} deeds={deeds} />
+          <small>{dotted(modelId, tokens, durationMs && duration(durationMs))}</small>
+        </footer>
+      )}
+    </>
+  );
+}
+
+function Compaction({ message }: Props): JSX.Element {
+  return (
+    <Folded summary="History was compacted here">
+      <small>From here on the model is sent this summary in place of the older messages.</small>
+      <Markdown text={partsOf(message.content).text} />
+    </Folded>
+  );
+}
+
+const BODIES = { user: Question, assistant: Answer, system: Compaction, tool: () => null };
+const SPEAKERS = { user: "User", assistant: "Model", system: "Summary", tool: "" };
+
+export function Message({ message, deeds, plain }: Props): JSX.Element {
+  const [near, setNear] = useState(!plain);
+  const article = useRef<HTMLElement>(null);
+  useLayoutEffect(() => {
+    article.current?.addEventListener("contentvisibilityautostatechange", (event) => {
+      if (!(event as ContentVisibilityAutoStateChangeEvent).skipped) setNear(true);
+    });
+  }, []);
+  const Body = BODIES[message.role];
+  return (
+    <article ref={article} id={message.id} class={`message ${message.role}`} aria-label={SPEAKERS[message.role]}>
+      <Body message={message} deeds={deeds} plain={!near} />
+    </article>
+  );
+}

@@ -1,0 +1,159 @@
+import { Check, Copy, type LucideIcon } from "lucide-preact";
+import type { ComponentChildren, ComponentProps, JSX } from "preact";
+import { useEffect, useId, useState } from "preact/hooks";
+import { takeFiles } from "./files";
+
+const COPIED_MS = 1500;
+
+type ButtonProps = ComponentProps<"button"> & { icon?: LucideIcon };
+
+export function Button({ icon: Icon, children, ...rest }: ButtonProps): JSX.Element {
+  return (
+    <button type="button" {...rest}>
+      {Icon && <Icon size={16} aria-hidden />}
+      {children}
+    </button>
+  );
+}
+
+export function IconButton({ label, ...rest }: ButtonProps & { label: string }): JSX.Element {
+  return <Button class="bare" aria-label={label} title={label} {...rest} />;
+}
+
+export function CopyButton({ label, text }: { label: string; text: string }): JSX.Element {
+  const [copied, setCopied] = useState(false);
+  async function copy(): Promise<void> {
+    await navigator.clipboard.writeText(text);
+    setCopied(true);
+    setTimeout(() => setCopied(false), COPIED_MS);
+  }
+  return <IconButton icon={copied ? Check : Copy} label={copied ? "Copied" : label} onClick={copy} />;
+}
+
+interface SwitchProps {
+  label: string;
+  on: boolean;
+  onTurn(on: boolean): Promise<boolean>;
+}
+
+/** Moves at once, and moves back if the change fails. */
+export function Switch({ label, on, onTurn }: SwitchProps): JSX.Element {
+  const [shown, setShown] = useState(on);
+  useEffect(() => setShown(on), [on]);
+  async function turn(wanted: boolean): Promise<void> {
+    setShown(wanted);
+    if (!(await onTurn(wanted))) setShown(!wanted);
+  }
+  return (
+    <input
+      type="checkbox"
+      class="switch"
+      aria-label={label}
+      checked={shown}
+      onChange={(event) => turn(event.currentTarget.checked)}
+    />
+  );
+}
+
+interface FormProps extends Omit<ComponentProps<"form">, "onSubmit"> {
+  onSubmit(fields: FormData, form: HTMLFormElement): unknown;
+}
+
+export function Form({ onSubmit, ...rest }: FormProps): JSX.Element {
+  return (
+    <form
+      {...rest}
+      onSubmit={(event) => {
+        event.preventDefault();
+        onSubmit(new FormData(event.currentTarget), event.currentTarget);
+      }}
+    />
+  );
+}
+
+export const textIn = (fields: FormData, name: string): string => String(fields.get(name) ?? "");
+
+export const numberIn = (fields: FormData, name: string): number | undefined =>
+  textIn(fields, name) ? Number(fields.get(name)) : undefined;
+
+type FieldProps = ComponentProps<"input"> & { label: string; hint?: ComponentChildren };
+
+export function Field({ label, hint, ...rest }: FieldProps): JSX.Element {
+  const id = useId();
+  return (
+    <div class="field">
+      <label for={id}>{label}</label>
+      <input id={id} aria-describedby={`${id}-hint`} autocomplete="off" spellcheck={false} {...rest} />
+      <small id={`${id}-hint`}>{hint}</small>
+    </div>
+  );
+}
+
+export function Tick({ label, ...rest }: { label: string; name: string; defaultChecked?: boolean }): JSX.Element {
+  return (
+    <label class="tick">
+      <input type="checkbox" {...rest} /> {label}
+    </label>
+  );
+}
+
+interface ChoiceProps {
+  label: string;
+  options: [value: string, label: string][];
+  name?: string;
+  value?: string;
+  onChoose?(value: string): void;
+}
+
+/** Without `onChoose`, `value` is only where it starts. */
+export function Choice({ label, options, name, value, onChoose }: ChoiceProps): JSX.Element {
+  const id = useId();
+  const [own, setOwn] = useState(value ?? options[0]?.[0]);
+  return (
+    <div class="field">
+      <label for={id}>{label}</label>
+      <select
+        id={id}
+        name={name}
+        value={onChoose ? value : own}
+        onInput={(event) => (onChoose ?? setOwn)(event.currentTarget.value)}
+      >
+        {options.map(([option, words]) => (
+          <option key={option} value={option}>
+            {words}
+          </option>
+        ))}
+      </select>
+    </div>
+  );
+}
+
+interface ChooserProps {
+  label: string;
+  icon: LucideIcon;
+  onChosen(files: File[]): unknown;
+  accept?: string;
+  multiple?: boolean;
+  folder?: boolean;
+  bare?: boolean;
+}
+
+export function FileChooser({ label, icon: Icon, onChosen, folder, bare, ...rest }: ChooserProps): JSX.Element {
+  function chosen(input: HTMLInputElement): void {
+    const files = takeFiles(input);
+    if (files.length) onChosen(files);
+  }
+  return (
+    <label class={bare ? "button bare" : "button"} title={bare ? label : undefined}>
+      <Icon size={16} aria-hidden />
+      <span class={bare ? "unseen" : undefined}>{label}</span>
+      <input
+        type="file"
+        class="unseen"
+        {...rest}
+        {...(folder && { webkitdirectory: true })}
+        onChange={(event) => chosen(event.currentTarget)}
+      />
+    </label>
+  );
+}

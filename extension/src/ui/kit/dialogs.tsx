@@ -1,0 +1,45 @@
+import { type ComponentChildren, render } from "preact";
+import { Field, textIn } from "./controls";
+
+/** Gives the form's fields, or null if the user backs out. */
+function ask(title: string, body: ComponentChildren, deed: string, style: string): Promise<FormData | null> {
+  const dialog = document.body.appendChild(document.createElement("dialog"));
+  dialog.ariaLabel = title;
+  render(
+    <form method="dialog">
+      <h2 dir="auto">{title}</h2>
+      {body}
+      <div class="row end">
+        <button type="button" onClick={() => dialog.close()}>
+          Cancel
+        </button>
+        <button type="submit" class={style} value="yes">
+          {deed}
+        </button>
+      </div>
+    </form>,
+    dialog,
+  );
+  dialog.showModal();
+  dialog.querySelector("input")?.select();
+  return new Promise((answered) => {
+    dialog.onclose = () => {
+      answered(dialog.returnValue ? new FormData(dialog.querySelector("form") ?? undefined) : null);
+      dialog.remove();
+    };
+  });
+}
+
+export async function confirmed(title: string, consequence: string, deed: string): Promise<boolean> {
+  return (await ask(title, <p>{consequence}</p>, deed, "danger")) !== null;
+}
+
+export async function typed(title: string, label: string, text: string): Promise<string | null> {
+  const fields = await ask(
+    title,
+    <Field label={label} name="text" dir="auto" defaultValue={text} required />,
+    "Save",
+    "",
+  );
+  return fields && textIn(fields, "text");
+}

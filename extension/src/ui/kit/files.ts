@@ -1,0 +1,27 @@
+import { python } from "../python";
+
+const DOWNLOAD_BEGINS_MS = 60_000;
+
+/** Without its type, so that it can never open as a page of the extension. */
+export function download(name: string, content: Blob): void {
+  const link = document.createElement("a");
+  link.href = URL.createObjectURL(new Blob([content], { type: "application/octet-stream" }));
+  link.download = name;
+  link.click();
+  setTimeout(() => URL.revokeObjectURL(link.href), DOWNLOAD_BEGINS_MS);
+}
+
+export async function blobFrom(method: string, params: object, type = ""): Promise<Blob> {
+  let parts: Blob[] = [];
+  const onBlobs = (blobs: Blob[]): void => {
+    parts = blobs;
+  };
+  await python.call(method, params, { onBlobs });
+  return new Blob(parts, { type });
+}
+
+export function takeFiles(input: HTMLInputElement): File[] {
+  const files = [...(input.files ?? [])];
+  input.value = ""; // So that the same file can be chosen again.
+  return files;
+}

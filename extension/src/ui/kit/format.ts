@@ -1,0 +1,37 @@
+const compact = new Intl.NumberFormat(undefined, { notation: "compact", maximumSignificantDigits: 3 });
+const clock = new Intl.DateTimeFormat(undefined, { timeStyle: "short" });
+const calendar = new Intl.DateTimeFormat(undefined, { dateStyle: "medium" });
+const cents = new Intl.NumberFormat(undefined, { style: "currency", currency: "USD" });
+const fractions = new Intl.NumberFormat(undefined, { style: "currency", currency: "USD", maximumSignificantDigits: 2 });
+
+export const short = (count: number): string => compact.format(count);
+
+export const money = (dollars: number): string => (dollars > 0 && dollars < 0.01 ? fractions : cents).format(dollars);
+
+export const counted = (count: number, noun: string): string =>
+  `${count.toLocaleString()} ${noun}${count === 1 ? "" : "s"}`;
+
+export const duration = (ms: number): string => (ms < 1000 ? `${ms} ms` : `${(ms / 1000).toFixed(1)} s`);
+
+export function size(bytes: number): string {
+  if (bytes < 1000) return counted(bytes, "byte");
+  return bytes < 1e6 ? `${Math.round(bytes / 1000)} kB` : `${(bytes / 1e6).toFixed(1)} MB`;
+}
+
+/** The time for today, and the date for other days. */
+export const when = (time: number): string =>
+  (new Date(time).toDateString() === new Date().toDateString() ? clock : calendar).format(time);
+
+export const dotted = (...parts: unknown[]): string => parts.filter(Boolean).join(" · ");
+
+/** Indented, if it is JSON. */
+export function pretty(text: string): string {
+  try {
+    // Numbers stay as they were written, however long.
+    const exact = (_key: string, value: unknown, { source }: { source?: string } = {}): unknown =>
+      typeof value === "number" ? (JSON as JSON & { rawJSON(text?: string): unknown }).rawJSON(source) : value;
+    return JSON.stringify(JSON.parse(text, exact), null, 2);
+  } catch {
+    return text;
+  }
+}

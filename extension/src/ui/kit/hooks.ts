@@ -1,0 +1,134 @@
+import { useEffect, useRef, useState } from "preact/hooks";
+import { wordsOf } from "../../../../js_shim/src/client";
+import { NEWS } from "../../messages";
+import { python } from "../python";
+
+export interface Action {
+  busy: boolean;
+  problem: string;
+  /** Says whether the work succeeded. */
+  run(work: () => Promise<unknown>): Promise<boolean>;
+}
+
+export interface Fetched<T> {
+  value?: T;
+  problem: string;
+  reload(): Promise<void>;
+}
+
+/** Runs work for the user, and keeps why it failed. */
+export function useAction(onDone?: () => unknown): Action {
+  const [state, setState] = useState({ busy: false, problem: "" });
+  async function run(work: () => Promise<unknown>): Promise<boolean> {
+    setState({ busy: true, problem: "" });
+    try {
+      await work();
+      await onDone?.();
+      setState({ busy: false, problem: "" });
+      return true;
+    } catch (error) {
+      setState({ busy: false, problem: wordsOf(error) });
+      return false;
+    }
+  }
+  return { ...state, run };
+}
+
+/** For a listener that is added once and must call this render's function. */
+export function useLatest<T>(value: T): { readonly current: T } {
+  const latest = useRef(value);
+  latest.current = value;
+  return latest;
+}
+
+export function useWindowEvent<K extends keyof WindowEventMap>(
+  type: K,
+  listener: (event: WindowEventMap[K]) => unknown,
+): void {
+  const latest = useLatest(listener);
+  useEffect(() => {
+    const listening = new AbortController();
+    addEventListener(type, (event) => latest.current(event), listening);
+    return () => listening.abort();
+  }, []);
+}
+
+/** Read again on demand, when `key` changes, and whenever the user comes back to the page. */
+export function useFetched<T>(read: () => Promise<T>, key = ""): Fetched<T> {
+  const [state, setState] = useState<{ value?: T; problem: string }>({ problem: "" });
+  const asked = useRef(0);
+  const answered = useRef(0);
+  async function reload(): Promise<void> {
+    const number = ++asked.current;
+    const outcome = await read().then(
+      (value) => ({ value, problem: "" }),
+      (error) => ({ problem: wordsOf(error) }),
+    );
+    if (number < answered.current) return;
+    answered.current = number;
+    setState((old) => ({ ...old, ...outcome }));
+  }
+  useEffect(() => void reload(), [key]);
+  useWindowEvent("focus", reload);
+  return { ...state, reload };
+}
+
+export function useCall<T>(method: string, params: object = {}): Fetched<T> {
+  return useFetched(() => python.call<T>(method, params), method + JSON.stringify(params));
+}
+
+/** While the page is in sight. */
+export function useEvery(ms: number, work: () => Promise<unknown>): void {
+  const latest = useLatest(work);
+  useEffect(() => {
+    let working: Promise<unknown> | undefined;
+    const timer = setInterval(() => {
+      if (document.hidden) return;
+      working ??= latest.current().finally(() => {
+        working = undefined;
+      });
+    }, ms);
+    return () => clearInterval(timer);
+  }, []);
+}
+
+/** Hears "OWNER ID" of each conversation that changes. */
+export function useNews(listener: (which: string) => void): void {
+  const latest = useLatest(listener);
+  useEffect(() => {
+    const channel = new BroadcastChannel(NEWS);
+    channel.onmessage = ({ data }) => latest.current(data);
+    return () => channel.close();
+  }, []);
+}
+
+/** At once, and then at most every `ms` for as long as conversations change. */
+export function useReloadOnNews(ms: number, reload: () => Promise<void>): void {
+  const state = useRef({ working: false, behind: false }).current;
+  useNews(async () => {
+    state.behind = true;
+    if (state.working) return;
+    state.working = true;
+    while (state.behind) {
+      state.behind = false;
+      await reload();
+      await new Promise((wake) => setTimeout(wake, ms));
+    }
+    state.working = false;
+  });
+}
+
+const drafts = new Map<string, unknown>();
+
+/** What was typed and not sent. It is still there after a visit to another view. */
+export function useDraft<T>(key: string): [T | undefined, (draft: T | undefined) => void] {
+  const [, redraw] = useState({});
+  function keep(draft: T | undefined): void {
+    if (draft === undefined) drafts.delete(key);
+    else drafts.set(key, draft);
+    redraw({});
+  }
+  return [drafts.get(key) as T | undefined, keep];
+}
+
+addEventListener("beforeunload", (event) => drafts.size > 0 && event.preventDefault());

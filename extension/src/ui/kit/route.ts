@@ -1,0 +1,20 @@
+// A view's address is "#section/argument/…".
+
+import { useState } from "preact/hooks";
+import { useWindowEvent } from "./hooks";
+
+export const addressOf = (...parts: string[]): string => `#${parts.map(encodeURIComponent).join("/")}`;
+
+export function go(...parts: string[]): void {
+  location.hash = addressOf(...parts);
+}
+
+export function useRoute(): string[] {
+  const [hash, setHash] = useState(location.hash);
+  useWindowEvent("hashchange", () => setHash(location.hash));
+  try {
+    return hash.slice(1).split("/").map(decodeURIComponent);
+  } catch {
+    return [];
+  }
+}

@@ -1,0 +1,148 @@
+// What every view needs: its frame, and its loading, empty and failed states.
+
+import { ArrowLeft, type LucideIcon } from "lucide-preact";
+import type { ComponentChildren, JSX } from "preact";
+import { useEffect, useState } from "preact/hooks";
+import type { CallEvent } from "../../../../js_shim/src/client";
+import { Button } from "./controls";
+import { counted } from "./format";
+import type { Fetched } from "./hooks";
+
+const SHOWN_AT_FIRST = 20_000;
+
+export function Problem({ text }: { text?: string | null }): JSX.Element | null {
+  return text ? (
+    <p role="alert" dir="auto">
+      {text}
+    </p>
+  ) : null;
+}
+
+export function Loading({ words = "Loading…" }: { words?: string }): JSX.Element {
+  return (
+    <p class="loading" aria-live="polite">
+      {words}
+    </p>
+  );
+}
+
+export function Failed({ problem, retry }: { problem: string; retry(): unknown }): JSX.Element {
+  return (
+    <div class="failed">
+      <Problem text={problem} />
+      <Button onClick={retry}>Try again</Button>
+    </div>
+  );
+}
+
+export function Loaded<T>({
+  from,
+  children,
+}: {
+  from: Fetched<T>;
+  children(value: T): ComponentChildren;
+}): JSX.Element {
+  const { value, problem, reload } = from;
+  return (
+    <>
+      {problem && <Failed problem={problem} retry={reload} />}
+      {value === undefined ? !problem && <Loading /> : children(value)}
+    </>
+  );
+}
+
+export function Empty({ icon: Icon, children }: { icon: LucideIcon; children: ComponentChildren }): JSX.Element {
+  return (
+    <div class="empty">
+      <Icon size={28} strokeWidth={1.5} aria-hidden />
+      <p>{children}</p>
+    </div>
+  );
+}
+
+export function useTitle(title: string): void {
+  useEffect(() => {
+    document.title = `${title} · Margay`;
+  }, [title]);
+}
+
+interface PageProps {
+  title: string;
+  lead?: ComponentChildren;
+  back?: [address: string, label: string];
+  actions?: ComponentChildren;
+  children?: ComponentChildren;
+}
+
+export function Page({ title, lead, back, actions, children }: PageProps): JSX.Element {
+  useTitle(title);
+  return (
+    <div class="page">
+      {back && (
+        <a class="back" href={back[0]}>
+          <ArrowLeft size={16} aria-hidden /> {back[1]}
+        </a>
+      )}
+      <div class="row heading">
+        <div>
+          <h1 dir="auto">{title}</h1>
+          {lead && <p class="faint">{lead}</p>}
+        </div>
+        {actions}
+      </div>
+      {children}
+    </div>
+  );
+}
+
+/** Laying out megabytes would freeze the page, so that waits to be asked for. */
+export function LongText({ text, code }: { text: string; code?: boolean }): JSX.Element {
+  const [whole, setWhole] = useState(false);
+  const shown = whole ? text : text.slice(0, SHOWN_AT_FIRST);
+  return (
+    <>
+      {code ? <pre>{shown}</pre> : <p class="said">{shown}</p>}
+      {shown.length < text.length && (
+        <Button onClick={() => setWhole(true)}>Show {counted(text.length - shown.length, "more character")}</Button>
+      )}
+    </>
+  );
+}
+
+/** Its content is made only while it is open. */
+export function Folded({
+  summary,
+  children,
+  ...rest
+}: {
+  summary: ComponentChildren;
+  children: ComponentChildren;
+  class?: string;
+}): JSX.Element {
+  const [open, setOpen] = useState(false);
+  return (
+    <details {...rest} onToggle={(event) => setOpen(event.currentTarget.open)}>
+      <summary>{summary}</summary>
+      {open && <div class="unfolded">{children}</div>}
+    </details>
+  );
+}
+
+export interface Progress {
+  done: number;
+  total: number | null;
+}
+
+/** The latest `progress` event of a call, and the listener for it. */
+export function useProgress(): [Progress | undefined, (event?: CallEvent) => void] {
+  const [event, setEvent] = useState<CallEvent>();
+  return [event as Progress | undefined, setEvent];
+}
+
+export function ProgressBar({ label, progress }: { label: string; progress?: Progress }): JSX.Element {
+  return progress?.total ? (
+    <progress aria-label={label} value={progress.done} max={progress.total} />
+  ) : (
+    <progress key="unknown" aria-label={label} />
+  );
+}

@@ -1,0 +1,24 @@
+// The conversations, in Chrome's side panel.
+
+import "./kit/theme";
+import { type JSX, render } from "preact";
+import { Conversations } from "./chat/conversations";
+import { PANEL_ADDRESS } from "./chat/side_panel";
+import { useRoute } from "./kit/route";
+
+function follow(): void {
+  location.hash = localStorage[PANEL_ADDRESS] ?? (location.hash || "#conversations/new");
+  localStorage.removeItem(PANEL_ADDRESS);
+}
+
+function Panel(): JSX.Element {
+  return (
+    <main class="whole">
+      <Conversations route={useRoute().slice(1)} />
+    </main>
+  );
+}
+
+follow();
+addEventListener("storage", follow);
+render(<Panel />, document.body);

@@ -1,0 +1,37 @@
+// Chrome's "Allow user scripts" switch.
+
+import type { JSX } from "preact";
+import { command } from "../../messages";
+import { Button } from "../kit/controls";
+import { useEvery, useFetched } from "../kit/hooks";
+
+const CHECK_MS = 1000;
+
+/** Chrome sends no event when it is turned on. */
+export function useScriptsAllowed(): boolean | undefined {
+  const { value, reload } = useFetched(() => command<boolean>("scripts.restore"));
+  useEvery(CHECK_MS, async () => value || reload());
+  return value;
+}
+
+export function HowToAllow(): JSX.Element {
+  return (
+    <div role="status">
+      <p>
+        Chrome does not let Margay run scripts yet. On its details page, turn on "Allow user scripts", then come back.
+      </p>
+      <Button onClick={() => chrome.tabs.create({ url: `chrome://extensions/?id=${chrome.runtime.id}` })}>
+        Open the details page
+      </Button>
+    </div>
+  );
+}
+
+/** For as long as the switch is off. */
+export function ScriptsSwitch(): JSX.Element | null {
+  return useScriptsAllowed() === false ? (
+    <div class="card warning">
+      <HowToAllow />
+    </div>
+  ) : null;
+}

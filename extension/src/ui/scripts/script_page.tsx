@@ -1,0 +1,85 @@
+import type { JSX } from "preact";
+import { USER } from "../chat/shapes";
+import { useCall } from "../kit/hooks";
+import { addressOf, go } from "../kit/route";
+import { Loaded, Page } from "../kit/states";
+import { Approvals } from "./approvals";
+import { Facts, type Script, translated } from "./facts";
+import { Source } from "./source";
+import { Values } from "./values";
+import { Workspace } from "./workspace";
+
+const BACK: [string, string] = ["#scripts", "Scripts"];
+const TABS = { code: "Code", permissions: "Permissions", values: "Stored values", files: "Files" };
+const TEMPLATE = `// ==UserScript==
+// @name   My script
+// @match  https://example.com/*
+// @grant  CAT.agent.conversation
+// ==/UserScript==
+
+const conversation = await CAT.agent.conversation.create();
+const reply = await conversation.chat(\`Sum this page up in one sentence:\\n\\n\${document.body.innerText}\`);
+alert(reply.content);
+`;
+
+function Code({ script, onChange }: { script: Script; onChange(): Promise<void> }): JSX.Element {
+  const source = useCall<string>("scripts.source", { id: script.id });
+  const onSaved = (): Promise<unknown> => Promise.all([source.reload(), onChange()]);
+  return <Loaded from={source}>{(stored) => <Source script={script} stored={stored} onSaved={onSaved} />}</Loaded>;
+}
+
+export function ScriptPage({
+  script,
+  tab = "code",
+  onChange,
+}: {
+  script: Script;
+  tab?: string;
+  onChange(): Promise<void>;
+}): JSX.Element {
+  const { id } = script;
+  return (
+    <Page title={translated(script.names)} lead={translated(script.descriptions)} back={BACK}>
+      <nav class="tabs" aria-label="This script">
+        {Object.entries(TABS).map(([name, label]) => (
+          <a key={name} href={addressOf("scripts", id, name)} aria-current={name === tab ? "page" : undefined}>
+            {label}
+          </a>
+        ))}
+      </nav>
+      {tab === "code" && <Code script={script} onChange={onChange} />}
+      {tab === "permissions" && (
+        <div class="card">
+          <Facts script={script} />
+          <Approvals id={id} />
+        </div>
+      )}
+      {tab === "values" && <Values id={id} />}
+      {tab === "files" && <Workspace id={id} perSite={script.inPage} />}
+    </Page>
+  );
+}
+
+export function NewScript({ onChange }: { onChange(): Promise<void> }): JSX.Element {
+  return (
+    <Page title="New script" back={BACK}>
+      <Source stored={TEMPLATE} onSaved={({ id }) => onChange().then(() => go("scripts", id))} />
+    </Page>
+  );
+}
+
+export function OwnChats(): JSX.Element {
+  return (
+    <Page
+      title="Your own chats"
+      lead="A model in your own chats may do what it could for a script with no grants."
+      back={BACK}
+    >
+      <div class="card">
+        <Approvals id={USER} />
+      </div>
+      <h2>Files</h2>
+      <Workspace id={USER} />
+    </Page>
+  );
+}

@@ -1,0 +1,145 @@
+import { FileCode, FileUp, Plus, Trash2 } from "lucide-preact";
+import type { JSX } from "preact";
+import { useState } from "preact/hooks";
+import { USER } from "../chat/shapes";
+import { Button, FileChooser, Form, IconButton, Switch } from "../kit/controls";
+import { confirmed } from "../kit/dialogs";
+import { type Fetched, useAction, useCall, useDraft } from "../kit/hooks";
+import { addressOf } from "../kit/route";
+import { Empty, Loaded, Page, Problem } from "../kit/states";
+import { python } from "../python";
+import { ScriptsSwitch } from "./allow";
+import { Heading, type Script, translated } from "./facts";
+import { Review, type Reviewed } from "./review";
+import { NewScript, OwnChats, ScriptPage } from "./script_page";
+import { type Checked, CheckForUpdates, UpdateNote } from "./updates";
+
+interface CardProps {
+  script: Script;
+  checked?: Checked;
+  onReview(): void;
+  onChange(): unknown;
+}
+
+function Card({ script, checked, onReview, onChange }: CardProps): JSX.Element {
+  const { id, waiting } = script;
+  const name = translated(script.names);
+  const action = useAction(onChange);
+  async function remove(): Promise<void> {
+    if (await confirmed(`Remove “${name}”?`, "Its stored values go too. Its conversations stay.", "Remove")) {
+      await python.call("scripts.remove", { id });
+    }
+  }
+  return (
+    <li>
+      <div class="row">
+        <Heading script={script} href={addressOf("scripts", id)} />
+        {waiting && <Button onClick={onReview}>Review version {waiting}</Button>}
+        <Switch
+          label={`Run ${name}`}
+          on={script.enabled}
+          onTurn={(on) => action.run(() => python.call("scripts.switch", { id, enabled: on }))}
+        />
+        <IconButton icon={Trash2} label="Remove" onClick={() => action.run(remove)} />
+      </div>
+      <UpdateNote checked={checked} />
+      <Problem text={action.problem} />
+    </li>
+  );
+}
+
+function All({ scripts }: { scripts: Fetched<Script[]> }): JSX.Element {
+  const [pasted = "", setPasted] = useDraft<string>("pasted script");
+  const [reviewed, setReviewed] = useState<Reviewed>();
+  const [checks, setChecks] = useState<Checked[]>([]);
+  const reading = useAction();
+  const review = (params: object, blobs?: Blob[]): Promise<boolean> =>
+    reading.run(async () => setReviewed(await python.call("scripts.review", params, { blobs })));
+  async function installed(): Promise<void> {
+    if (reviewed?.source === pasted || reviewed?.origin === pasted.trim()) setPasted(undefined);
+    await scripts.reload();
+    setChecks([]);
+    setReviewed(undefined);
+  }
+  if (reviewed) {
+    return (
+      <Page title="Install a userscript">
+        <Review reviewed={reviewed} onInstalled={installed} onCancel={() => setReviewed(undefined)} />
+      </Page>
+    );
+  }
+  const actions = (
+    <>
+      {scripts.value?.some(({ updates }) => updates) && (
+        <CheckForUpdates method="scripts.update" onChecked={(all) => scripts.reload().then(() => setChecks(all))} />
+      )}
+      <a class="button primary" href="#scripts/new">
+        <Plus size={16} aria-hidden /> New script
+      </a>
+    </>
+  );
+  const lead = (
+    <>
+      Open one for its code, permissions and data. <a href={addressOf("scripts", USER)}>Your own chats</a> have some
+      too.
+    </>
+  );
+  return (
+    <Page title="Scripts" lead={lead} actions={actions}>
+      <ScriptsSwitch />
+      <Loaded from={scripts}>
+        {(all) =>
+          all.length ? (
+            <ul class="cards">
+              {all.map((script) => (
+                <Card
+                  key={script.id}
+                  script={script}
+                  checked={checks.find(({ id }) => id === script.id)}
+                  onReview={() => review({ replaces: script.id })}
+                  onChange={scripts.reload}
+                />
+              ))}
+            </ul>
+          ) : (
+            <Empty icon={FileCode}>No script yet. Follow a link to a .user.js file, or add one below.</Empty>
+          )
+        }
+      </Loaded>
+      <h2>Add a script</h2>
+      <Form
+        class="card"
+        onSubmit={() => review(/^https?:\/\/\S+$/.test(pasted.trim()) ? { origin: pasted.trim() } : { source: pasted })}
+      >
+        <label class="field">
+          Paste a userscript, or its address
+          <textarea
+            class="code"
+            spellcheck={false}
+            value={pasted}
+            onInput={(event) => setPasted(event.currentTarget.value || undefined)}
+          />
+        </label>
+        <Problem text={reading.problem} />
+        <div class="row">
+          <Button type="submit" disabled={reading.busy}>
+            Review
+          </Button>
+          <FileChooser
+            icon={FileUp}
+            label="Or choose a file"
+            onChosen={(files) => review({ origin: files[0]?.name }, files)}
+          />
+        </div>
+      </Form>
+    </Page>
+  );
+}
+
+export function Scripts({ route: [id, tab] }: { route: string[] }): JSX.Element {
+  const scripts = useCall<Script[]>("scripts.list");
+  const script = scripts.value?.find((known) => known.id === id);
+  if (script) return <ScriptPage key={id} script={script} tab={tab} onChange={scripts.reload} />;
+  if (id === "new") return <NewScript onChange={scripts.reload} />;
+  return id === USER ? <OwnChats /> : <All scripts={scripts} />;
+}

@@ -1,0 +1,4 @@
+declare module "*.user.js" {
+  const source: string;
+  export default source;
+}

@@ -1,0 +1,135 @@
+import { Download, Upload } from "lucide-preact";
+import type { JSX } from "preact";
+import { useState } from "preact/hooks";
+import { Button, FileChooser, Form, Tick } from "../kit/controls";
+import { download } from "../kit/files";
+import { counted } from "../kit/format";
+import { useAction } from "../kit/hooks";
+import { Page, Problem, ProgressBar, useProgress } from "../kit/states";
+import { python } from "../python";
+import { Listed } from "../scripts/facts";
+
+const [INCOMING, OUTGOING] = ["incoming.zip", "outgoing.zip"];
+
+interface Contents {
+  names: Record<string, string[]>;
+  conversations: number;
+}
+
+/** A zip may be too large for a message, so it passes to and from Python as a file. */
+async function transfer(): Promise<FileSystemDirectoryHandle> {
+  return (await navigator.storage.getDirectory()).getDirectoryHandle("transfer", { create: true });
+}
+
+async function discard(name: string): Promise<void> {
+  await (await transfer()).removeEntry(name).catch(() => {});
+}
+
+function Export(): JSX.Element {
+  const [progress, onEvent] = useProgress();
+  const { busy, problem, run } = useAction();
+  async function save(withKeys: boolean): Promise<void> {
+    onEvent();
+    await python.call("backup.export", { withKeys }, { onEvent });
+    const file = await (await (await transfer()).getFileHandle(OUTGOING)).getFile();
+    const today = new Date().toLocaleDateString("sv"); // Swedish dates are ISO's.
+    download(`margay-${today}.zip`, await new Response(file.stream()).blob()); // A copy, which outlives the file.
+  }
+  return (
+    <Form class="card" onSubmit={(fields) => run(() => save(fields.has("keys")).finally(() => discard(OUTGOING)))}>
+      <h2>Export</h2>
+      <p class="faint">
+        One zip with your models, scripts and their values and files, skills, servers, conversations and usage.
+      </p>
+      <Tick name="keys" label="Include keys and secret settings, readable by anyone who has the file" />
+      {busy && <ProgressBar label="Exporting" progress={progress} />}
+      <Problem text={problem} />
+      <Button type="submit" icon={Download} disabled={busy}>
+        Export everything
+      </Button>
+    </Form>
+  );
+}
+
+function Import(): JSX.Element {
+  const [contents, setContents] = useState<Contents>();
+  const [kept, setKept] = useState<Record<string, number>>();
+  const [progress, onEvent] = useProgress();
+  const { busy, problem, run } = useAction();
+  async function review([file]: File[]): Promise<void> {
+    setKept(undefined);
+    onEvent();
+    try {
+      const target = await (await transfer()).getFileHandle(INCOMING, { create: true });
+      await file?.stream().pipeTo(await target.createWritable());
+      setContents(await python.call<Contents>("backup.review"));
+    } catch (error) {
+      await cancel();
+      throw error;
+    }
+  }
+  async function cancel(): Promise<void> {
+    setContents(undefined);
+    await discard(INCOMING);
+  }
+  async function restore(): Promise<void> {
+    setKept(await python.call<Record<string, number>>("backup.import", {}, { onEvent }));
+    setContents(undefined);
+  }
+  return (
+    <Form class="card" onSubmit={() => run(restore)}>
+      <h2>Import</h2>
+      <p class="faint">Adds what a backup holds. Nothing that is here already is replaced.</p>
+      {contents && (
+        <div>
+          <p>It holds {counted(contents.conversations, "conversation")}.</p>
+          {Object.entries(contents.names).map(([noun, names]) => (
+            <Listed key={noun} title={counted(names.length, noun)} items={names} />
+          ))}
+          <p class="card warning" role="note">
+            Its scripts and skills will run with their grants and approvals. Import only a backup that you made.
+          </p>
+        </div>
+      )}
+      {busy && <ProgressBar label="Importing" progress={progress} />}
+      <Problem text={problem} />
+      {kept && (
+        <div role="status">
+          Imported.
+          <Listed
+            title="These differed, and were left as they are here"
+            items={Object.entries(kept).map(([what, times]) => (times > 1 ? `${what}, ${times} times` : what))}
+          />
+        </div>
+      )}
+      <div class="row">
+        {contents ? (
+          <>
+            <Button type="submit" disabled={busy}>
+              Import
+            </Button>
+            <Button disabled={busy} onClick={() => run(cancel)}>
+              Cancel
+            </Button>
+          </>
+        ) : (
+          <FileChooser
+            icon={Upload}
+            label="Choose a backup"
+            accept=".zip"
+            onChosen={(files) => run(() => review(files))}
+          />
+        )}
+      </div>
+    </Form>
+  );
+}
+
+export function Backup(): JSX.Element {
+  return (
+    <Page title="Backup" lead="Removing the extension erases its data, so keep a copy.">
+      <Export />
+      <Import />
+    </Page>
+  );
+}

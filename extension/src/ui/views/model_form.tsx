@@ -1,0 +1,220 @@
+import { ListRestart, Zap } from "lucide-preact";
+import type { JSX } from "preact";
+import { useRef, useState } from "preact/hooks";
+import { Button, Choice, Field, Form, Tick } from "../kit/controls";
+import { confirmed } from "../kit/dialogs";
+import { counted, duration, size } from "../kit/format";
+import { useAction } from "../kit/hooks";
+import { Problem, ProgressBar, useProgress } from "../kit/states";
+import { python } from "../python";
+import { type Model, ON_DEVICE, PRICES, type Preset, settingsIn } from "./model_settings";
+
+const SUGGESTED = "https://huggingface.co/Qwen/Qwen3-0.6B-GGUF/resolve/main/Qwen3-0.6B-Q8_0.gguf";
+
+interface Props {
+  presets: Preset[];
+  models: Model[];
+  edited?: Model;
+  onSaved(): unknown;
+}
+
+function OnDeviceFields({ edited }: { edited?: Model }): JSX.Element {
+  const [address, setAddress] = useState("");
+  return (
+    <>
+      <Field label="GGUF file" name="file" type="file" accept=".gguf" hint={edited && `Now ${edited.model}.`} />
+      <Field
+        label="Or its download URL"
+        name="baseUrl"
+        value={address}
+        onInput={(event) => setAddress(event.currentTarget.value)}
+      />
+      <div class="row">
+        <p class="faint">
+          Qwen3 0.6B is small (639 MB) and calls tools. It runs on your processor, slowly but for free.
+        </p>
+        <Button onClick={() => setAddress(SUGGESTED)}>Use Qwen3 0.6B</Button>
+      </div>
+    </>
+  );
+}
+
+function ServerFields({ preset, edited, typed }: { preset: Preset; edited?: Model; typed(): object }): JSX.Element {
+  const [name, setName] = useState(edited?.model ?? "");
+  const [names, setNames] = useState<string[]>();
+  const listing = useAction();
+  const keyHint = edited?.hasKey ? "A key is stored. Leave this empty to keep it." : "It is never shown again.";
+  return (
+    <>
+      <div class="columns">
+        <Field
+          label="API key"
+          name="apiKey"
+          type="password"
+          placeholder={preset.needsKey ? "" : "Optional"}
+          hint={keyHint}
+        />
+        <Field
+          key={preset.provider}
+          label="Base URL"
+          name="baseUrl"
+          placeholder={preset.baseUrl}
+          defaultValue={edited?.provider === preset.provider ? edited.baseUrl : ""}
+          hint={preset.baseUrl && "Empty for the usual one."}
+        />
+      </div>
+      <div class="row bottom">
+        <Field
+          label="Model name"
+          name="model"
+          placeholder="As the provider spells it"
+          value={name}
+          onInput={(event) => setName(event.currentTarget.value)}
+        />
+        <Button
+          icon={ListRestart}
+          disabled={listing.busy}
+          onClick={() => listing.run(async () => setNames(await python.call<string[]>("models.onOffer", typed())))}
+        >
+          Fetch the list
+        </Button>
+      </div>
+      <Problem text={listing.problem} />
+      {names && (
+        <Choice
+          label="On offer"
+          value={names.includes(name) ? name : ""}
+          options={[
+            ["", `Choose among ${counted(names.length, "model")}`],
+            ...names.map((one): [string, string] => [one, one]),
+          ]}
+          onChoose={setName}
+        />
+      )}
+      <div class="row">
+        <Tick label="It takes images" name="vision" defaultChecked={edited?.vision} />
+        <Tick label="It makes images" name="imageOutput" defaultChecked={edited?.imageOutput} />
+      </div>
+    </>
+  );
+}
+
+function PricesAndLimits({ edited }: { edited?: Model }): JSX.Element {
+  const count = (value?: number | null): object => ({ type: "number", min: 1, defaultValue: String(value ?? "") });
+  const prices: Record<string, number> = edited?.prices ? { input: 0, output: 0, ...edited.prices } : {};
+  return (
+    <details open={Boolean(edited)}>
+      <summary>Prices and limits</summary>
+      <fieldset class="columns">
+        <legend>Dollars for a million tokens, from your provider's price list</legend>
+        {Object.entries(PRICES).map(([name, label]) => (
+          <Field
+            key={name}
+            label={label}
+            name={name}
+            type="number"
+            min={0}
+            step="any"
+            placeholder={name.startsWith("cache") ? "As input" : ""}
+            defaultValue={String(prices[name] ?? "")}
+          />
+        ))}
+      </fieldset>
+      <div class="columns">
+        <Field
+          label="Context window, in tokens"
+          name="contextWindow"
+          placeholder="Automatic"
+          {...count(edited?.windowSetByHand)}
+        />
+        <Field
+          label="Longest reply, in tokens"
+          name="maxTokens"
+          placeholder="Automatic"
+          {...count(edited?.maxTokens)}
+        />
+        <Field
+          label="Longest silence, in seconds"
+          name="idleTimeout"
+          placeholder="300"
+          step="any"
+          {...count(edited?.idleTimeout)}
+        />
+      </div>
+    </details>
+  );
+}
+
+export function ModelForm({ presets, models, edited, onSaved }: Props): JSX.Element {
+  const [provider, setProvider] = useState(edited?.provider ?? presets[0]?.provider);
+  const [progress, onEvent] = useProgress();
+  const [answeredIn, setAnsweredIn] = useState<number>();
+  const form = useRef<HTMLFormElement | null>(null);
+  const cancel = useRef(new AbortController());
+  const [saving, testing] = [useAction(), useAction()];
+  const preset = presets.find((known) => known.provider === provider);
+  const typed = (): { model: ReturnType<typeof settingsIn>; edits: boolean } => ({
+    model: settingsIn(new FormData(form.current ?? undefined)),
+    edits: Boolean(edited),
+  });
+
+  async function save(): Promise<void> {
+    const params = typed();
+    const { id } = params.model;
+    const isTaken = !edited && models.some((known) => known.id === id);
+    if (isTaken && !(await confirmed(`Replace “${id}”?`, "A model has this id already. Its key goes too.", "Replace")))
+      return;
+    onEvent();
+    cancel.current = new AbortController();
+    await python.call("models.add", { ...params, default: false }, { onEvent, signal: cancel.current.signal });
+    await onSaved();
+  }
+  async function test(): Promise<void> {
+    setAnsweredIn(undefined);
+    setAnsweredIn((await python.call<{ ms: number }>("models.test", typed())).ms);
+  }
+  return (
+    <Form class="card" ref={form} onInput={() => setAnsweredIn(undefined)} onSubmit={() => saving.run(save)}>
+      <Choice
+        label="Provider"
+        name="provider"
+        value={provider}
+        options={presets.map(({ provider, label }) => [provider, label])}
+        onChoose={setProvider}
+      />
+      {provider === ON_DEVICE ? (
+        <OnDeviceFields edited={edited} />
+      ) : (
+        preset && <ServerFields preset={preset} edited={edited} typed={typed} />
+      )}
+      <Field
+        label="Id"
+        name="id"
+        defaultValue={edited?.id}
+        readOnly={Boolean(edited)}
+        placeholder="The model's name"
+        hint="What scripts pass as model."
+      />
+      <PricesAndLimits edited={edited} />
+      <Problem text={saving.problem || testing.problem} />
+      {saving.busy && provider === ON_DEVICE && (
+        <div class="row">
+          <ProgressBar label="Copying the model" progress={progress} />
+          <small>{progress && `${size(progress.done)}${progress.total ? ` of ${size(progress.total)}` : ""}`}</small>
+          <Button onClick={() => cancel.current.abort()}>Cancel</Button>
+        </div>
+      )}
+      <div class="row">
+        <Button type="submit" disabled={saving.busy}>
+          {edited ? "Save" : "Add model"}
+        </Button>
+        {provider !== ON_DEVICE && (
+          <Button icon={Zap} disabled={testing.busy} onClick={() => testing.run(test)}>
+            Test the connection
+          </Button>
+        )}
+        {answeredIn !== undefined && <span role="status">It answered in {duration(answeredIn)}.</span>}
+      </div>
+    </Form>
+  );
+}

@@ -1,0 +1,56 @@
+// A model as margay_runtime/api/settings_api.py gives and takes it.
+
+import { numberIn, textIn } from "../kit/controls";
+
+export const ON_DEVICE = "on-device";
+
+export const PRICES = { input: "Input", output: "Output", cacheRead: "Cache read", cacheWrite: "Cache write" };
+
+export interface Model {
+  id: string;
+  provider: string;
+  model?: string;
+  baseUrl: string;
+  contextWindow: number;
+  windowSetByHand: number | null;
+  maxTokens?: number;
+  idleTimeout?: number;
+  vision?: boolean;
+  imageOutput?: boolean;
+  prices?: Partial<Record<keyof typeof PRICES, number>>;
+  hasKey: boolean;
+  isDefault: boolean;
+}
+
+export interface Preset {
+  provider: string;
+  label: string;
+  baseUrl: string;
+  needsKey: boolean;
+}
+
+function weightsIn(fields: FormData): { model: string; baseUrl: string } {
+  const [file, address] = [fields.get("file"), textIn(fields, "baseUrl").trim()];
+  const chosen = file instanceof File && file.name ? file : undefined;
+  const name = chosen?.name ?? URL.parse(address)?.pathname.split("/").at(-1) ?? "";
+  return { model: name.replace(/\.gguf$/i, ""), baseUrl: chosen ? URL.createObjectURL(chosen) : address };
+}
+
+export function settingsIn(fields: FormData): { id: string } & Record<string, unknown> {
+  const provider = textIn(fields, "provider");
+  const source =
+    provider === ON_DEVICE ? weightsIn(fields) : { model: textIn(fields, "model"), baseUrl: textIn(fields, "baseUrl") };
+  const prices = Object.keys(PRICES).map((name) => [name, numberIn(fields, name)] as const);
+  return {
+    ...source,
+    provider,
+    id: textIn(fields, "id").trim() || source.model.trim(),
+    apiKey: textIn(fields, "apiKey"),
+    contextWindow: numberIn(fields, "contextWindow"),
+    maxTokens: numberIn(fields, "maxTokens"),
+    idleTimeout: numberIn(fields, "idleTimeout"),
+    vision: fields.has("vision"),
+    imageOutput: fields.has("imageOutput"),
+    prices: prices.some(([, price]) => price !== undefined) ? Object.fromEntries(prices) : undefined,
+  };
+}

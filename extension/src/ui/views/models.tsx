@@ -1,0 +1,121 @@
+import { Cpu, Pencil, Plus, Trash2, Zap } from "lucide-preact";
+import type { JSX } from "preact";
+import { useState } from "preact/hooks";
+import { Button, CopyButton, IconButton } from "../kit/controls";
+import { confirmed } from "../kit/dialogs";
+import { dotted, duration, money, short } from "../kit/format";
+import { type Fetched, useAction, useFetched } from "../kit/hooks";
+import { addressOf, go } from "../kit/route";
+import { Empty, Loaded, Page, Problem } from "../kit/states";
+import { python } from "../python";
+import { rememberSetUp } from "../set_up";
+import { ModelForm } from "./model_form";
+import { type Model, ON_DEVICE, type Preset } from "./model_settings";
+
+export function useModels(): Fetched<[Model[], Preset[]]> {
+  return useFetched(async () => {
+    const both = await Promise.all([python.call<Model[]>("models.list"), python.call<Preset[]>("presets.list")]);
+    rememberSetUp(both[0].length > 0);
+    return both;
+  });
+}
+
+function Card({ model, preset, onChange }: { model: Model; preset?: Preset; onChange(): unknown }): JSX.Element {
+  const { id, prices, isDefault } = model;
+  const action = useAction(onChange);
+  const [tested, setTested] = useState("");
+  async function test(): Promise<void> {
+    setTested("Testing…");
+    const { ms } = await python.call<{ ms: number }>("models.test", { id }).finally(() => setTested(""));
+    setTested(`It answered in ${duration(ms)}.`);
+  }
+  async function remove(): Promise<void> {
+    const lost = model.provider === ON_DEVICE ? "Margay's copy of its file" : "Its key";
+    if (await confirmed(`Remove “${id}”?`, `${lost} goes too. Conversations stay.`, "Remove")) {
+      await python.call("models.remove", { id });
+    }
+  }
+  return (
+    <li>
+      <div class="row">
+        <div>
+          <div class="name">
+            <code dir="auto">{id}</code>
+            <CopyButton label={`Copy the id ${id}`} text={id} />
+            {isDefault && <span class="badge completed">Default</span>}
+          </div>
+          <small>{dotted(preset?.label, model.model, model.baseUrl)}</small>
+          <small>
+            {dotted(
+              `Window of ${short(model.contextWindow)} tokens`,
+              model.vision && "takes images",
+              model.hasKey && "key stored",
+              prices ? `${money(prices.input ?? 0)} in, ${money(prices.output ?? 0)} out for a million` : "no prices",
+            )}
+          </small>
+        </div>
+        {!isDefault && (
+          <Button onClick={() => action.run(() => python.call("models.setDefault", { id }))}>Make default</Button>
+        )}
+        <Button icon={Zap} disabled={action.busy} onClick={() => action.run(test)}>
+          Test
+        </Button>
+        <IconButton icon={Pencil} label="Edit" onClick={() => go("models", "edit", id)} />
+        <IconButton icon={Trash2} label="Remove" onClick={() => action.run(remove)} />
+      </div>
+      {tested && <p role="status">{tested}</p>}
+      <Problem text={action.problem} />
+    </li>
+  );
+}
+
+export function Models({ route: [deed, id] }: { route: string[] }): JSX.Element {
+  const fetched = useModels();
+  if (deed) {
+    const onSaved = (): Promise<void> => fetched.reload().then(() => go("models"));
+    return (
+      <Page title={id ? `Edit ${id}` : "Add a model"} back={["#models", "Models"]}>
+        <Loaded from={fetched}>
+          {([models, presets]) => (
+            <ModelForm
+              key={id}
+              presets={presets}
+              models={models}
+              edited={models.find((one) => one.id === id)}
+              onSaved={onSaved}
+            />
+          )}
+        </Loaded>
+      </Page>
+    );
+  }
+  const add = (
+    <a class="button primary" href={addressOf("models", "new")}>
+      <Plus size={16} aria-hidden /> Add a model
+    </a>
+  );
+  return (
+    <Page title="Models" lead="A script passes an id as its model option, or gets the default." actions={add}>
+      <Loaded from={fetched}>
+        {([models, presets]) =>
+          models.length ? (
+            <ul class="cards">
+              {models.map((model) => (
+                <Card
+                  key={model.id}
+                  model={model}
+                  preset={presets.find(({ provider }) => provider === model.provider)}
+                  onChange={fetched.reload}
+                />
+              ))}
+            </ul>
+          ) : (
+            <Empty icon={Cpu}>
+              No model yet. Add a provider's, a local server's, or one that runs in this browser.
+            </Empty>
+          )
+        }
+      </Loaded>
+    </Page>
+  );
+}

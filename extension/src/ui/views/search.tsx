@@ -1,0 +1,54 @@
+import type { JSX } from "preact";
+import { useState } from "preact/hooks";
+import { Button, Choice, Field, Form } from "../kit/controls";
+import { useAction, useCall } from "../kit/hooks";
+import { Loaded, Page, Problem } from "../kit/states";
+import { python } from "../python";
+
+interface Settings {
+  engine: string;
+  url: string;
+  engineId: string;
+}
+
+const ENGINES = { duckduckgo: "DuckDuckGo", searxng: "SearXNG", brave: "Brave", google: "Google" };
+
+function EngineForm({ stored }: { stored: Settings }): JSX.Element {
+  const [engine, setEngine] = useState(stored.engine);
+  const [saved, setSaved] = useState(false);
+  const action = useAction(() => setSaved(true));
+  return (
+    <Form
+      class="card"
+      onInput={() => setSaved(false)}
+      onSubmit={(fields) => action.run(() => python.call("search.set", Object.fromEntries(fields)))}
+    >
+      <Choice label="Engine" name="engine" value={engine} options={Object.entries(ENGINES)} onChoose={setEngine} />
+      {engine === "searxng" && (
+        <Field
+          label="Address"
+          name="url"
+          defaultValue={stored.url}
+          hint="Of an instance that allows the JSON format."
+        />
+      )}
+      {(engine === "brave" || engine === "google") && (
+        <Field key={engine} label="API key" name="apiKey" type="password" hint="A stored key is never shown." />
+      )}
+      {engine === "google" && <Field label="Search engine id" name="engineId" defaultValue={stored.engineId} />}
+      <Problem text={action.problem} />
+      <div class="row">
+        <Button type="submit">Save</Button>
+        {saved && <span role="status">Saved.</span>}
+      </div>
+    </Form>
+  );
+}
+
+export function Search(): JSX.Element {
+  return (
+    <Page title="Web search" lead="Where a model's searches go, once you have allowed them.">
+      <Loaded from={useCall<Settings>("search.get")}>{(stored) => <EngineForm stored={stored} />}</Loaded>
+    </Page>
+  );
+}

@@ -1,0 +1,89 @@
+import type { JSX } from "preact";
+import { Button, Form } from "../kit/controls";
+import { useAction } from "../kit/hooks";
+import { Folded, LongText, Problem } from "../kit/states";
+import { python } from "../python";
+import { Listed } from "../scripts/facts";
+
+/** `Skill.for_the_user()` in margay_runtime/skills/skill.py. */
+export interface Skill extends Margay.Skill {
+  id: string;
+  origin: string;
+  byScript: boolean;
+  warnings: string[];
+  scripts: { name: string; path: string; description: string; abilities: string[]; downloads: string[] }[];
+  config: Record<string, Margay.SkillSetting>;
+  /** A secret that is set is empty text. */
+  settings: Record<string, string | number | boolean>;
+}
+
+export interface ReviewedSkill {
+  skill: Skill;
+  change: { version: string; isOlder: boolean; gains: string[] } | null;
+  sources: Record<string, string>;
+  token: string;
+}
+
+export function SkillHeading({ skill }: { skill: Skill }): JSX.Element {
+  return (
+    <div>
+      <strong dir="auto">{skill.name}</strong> {skill.version}
+      <small dir="auto">{skill.description}</small>
+    </div>
+  );
+}
+
+export function SkillFacts({ skill }: { skill: Skill }): JSX.Element {
+  return (
+    <div>
+      {skill.origin && <small>From {skill.origin}</small>}
+      {skill.byScript && <small>A script installed it.</small>}
+      {skill.scripts.length === 0 && <p>It has instructions only, and no scripts.</p>}
+      {skill.scripts.map(({ path, abilities, downloads }) => (
+        <Listed
+          key={path}
+          title={`${path} may`}
+          items={[
+            "Work with the files of whoever calls it",
+            ...abilities,
+            ...downloads.map((one) => `Download ${one.slice(0, 200)}`),
+          ]}
+        />
+      ))}
+      <Listed title="Problems" items={skill.warnings} />
+    </div>
+  );
+}
+
+export function SkillReview({ reviewed, onEnd }: { reviewed: ReviewedSkill; onEnd(): unknown }): JSX.Element {
+  const { skill, change, sources, token } = reviewed;
+  const action = useAction(onEnd);
+  return (
+    <Form class="card" onSubmit={() => action.run(() => python.call("skills.install", { token }))}>
+      <SkillHeading skill={skill} />
+      {change && (
+        <div>
+          <p>
+            This replaces the installed {change.isOlder && "newer "}version {change.version}. Its settings stay.
+          </p>
+          <Listed title="New in this version" items={change.gains} />
+        </div>
+      )}
+      <SkillFacts skill={skill} />
+      <div>
+        {Object.entries(sources).map(([path, source]) => (
+          <Folded key={path} summary={<code>{path}</code>}>
+            <LongText code text={source} />
+          </Folded>
+        ))}
+      </div>
+      <Problem text={action.problem} />
+      <div class="row">
+        <Button type="submit" disabled={action.busy}>
+          {change ? "Update" : "Install"}
+        </Button>
+        <Button onClick={onEnd}>Cancel</Button>
+      </div>
+    </Form>
+  );
+}

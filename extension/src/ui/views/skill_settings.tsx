@@ -1,0 +1,69 @@
+import type { JSX } from "preact";
+import { useState } from "preact/hooks";
+import { Button, Choice, Field, Form, Tick, textIn } from "../kit/controls";
+import { useAction } from "../kit/hooks";
+import { Problem } from "../kit/states";
+import { python } from "../python";
+import type { Skill } from "./skill_facts";
+
+function Setting({ name, skill }: { name: string; skill: Skill }): JSX.Element {
+  const { title, type, secret, required, values, default: usual } = skill.config[name] as Margay.SkillSetting;
+  const [label, value, isSet] = [
+    required ? `${title} (needed)` : title,
+    skill.settings[name],
+    Object.hasOwn(skill.settings, name),
+  ];
+  if (secret) {
+    return (
+      <>
+        <Field label={label} name={name} type="password" hint={isSet && "It is stored. Leave this empty to keep it."} />
+        {isSet && <Tick label={`Forget ${title}`} name={`forget ${name}`} />}
+      </>
+    );
+  }
+  if (type === "switch") return <Tick label={title} name={name} defaultChecked={Boolean(value ?? usual)} />;
+  if (type === "select" && values?.length) {
+    const options = ["", ...values].map((option): [string, string] => [option, option]);
+    return <Choice label={label} name={name} value={String(value ?? usual ?? "")} options={options} />;
+  }
+  return (
+    <Field label={label} name={name} dir="auto" defaultValue={String(value ?? "")} placeholder={String(usual ?? "")} />
+  );
+}
+
+/** A setting that is left out stays as it is. */
+function settingsIn(fields: FormData, skill: Skill): object {
+  const given = Object.entries(skill.config).map(([name, { type, secret }]) => {
+    if (secret) return [name, textIn(fields, name) || (fields.has(`forget ${name}`) ? null : undefined)];
+    return [name, type === "switch" ? fields.has(name) : textIn(fields, name)];
+  });
+  return Object.fromEntries(given);
+}
+
+export function SkillSettings({ skill, onChange }: { skill: Skill; onChange(): unknown }): JSX.Element {
+  const [saved, setSaved] = useState(false);
+  const [saves, setSaves] = useState(0);
+  const action = useAction(onChange);
+  async function save(fields: FormData): Promise<void> {
+    if (
+      !(await action.run(() =>
+        python.call("skills.configure", { name: skill.name, settings: settingsIn(fields, skill) }),
+      ))
+    )
+      return;
+    setSaved(true);
+    setSaves(saves + 1); // New fields, without the secrets that were typed.
+  }
+  return (
+    <Form onInput={() => setSaved(false)} onSubmit={save}>
+      {Object.keys(skill.config).map((name) => (
+        <Setting key={`${saves} ${name}`} name={name} skill={skill} />
+      ))}
+      <Problem text={action.problem} />
+      <div class="row">
+        <Button type="submit">Save</Button>
+        {saved && <span role="status">Saved.</span>}
+      </div>
+    </Form>
+  );
+}

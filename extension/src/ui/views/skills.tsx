@@ -1,0 +1,121 @@
+import { FileArchive, FolderOpen, Sparkles, Trash2 } from "lucide-preact";
+import type { JSX } from "preact";
+import { useState } from "preact/hooks";
+import { Button, Field, FileChooser, Form, IconButton, Switch, textIn } from "../kit/controls";
+import { confirmed } from "../kit/dialogs";
+import { useAction, useCall } from "../kit/hooks";
+import { Empty, Folded, Loaded, Loading, Page, Problem } from "../kit/states";
+import { python } from "../python";
+import { Approvals } from "../scripts/approvals";
+import { type Checked, CheckForUpdates, UpdateNote } from "../scripts/updates";
+import { type ReviewedSkill, type Skill, SkillFacts, SkillHeading, SkillReview } from "./skill_facts";
+import { SkillSettings } from "./skill_settings";
+
+interface CardProps {
+  skill: Skill;
+  checked?: Checked;
+  onReview(): void;
+  onChange(): unknown;
+}
+
+function Card({ skill, checked, onReview, onChange }: CardProps): JSX.Element {
+  const { name, config, settings } = skill;
+  const action = useAction(onChange);
+  const lacks = Object.entries(config).some(
+    ([key, field]) => field.required && !(key in settings) && field.default === undefined,
+  );
+  async function remove(): Promise<void> {
+    if (await confirmed(`Remove “${name}”?`, "Its settings go too.", "Remove"))
+      await python.call("skills.remove", { name });
+  }
+  return (
+    <li>
+      <div class="row">
+        <SkillHeading skill={skill} />
+        {lacks && <span class="badge error">Needs settings</span>}
+        {checked?.status === "waiting" && <Button onClick={onReview}>Review version {checked.version}</Button>}
+        <Switch
+          label={`Use ${name}`}
+          on={skill.enabled}
+          onTurn={(on) => action.run(() => python.call("skills.switch", { name, enabled: on }))}
+        />
+        <IconButton icon={Trash2} label="Remove" onClick={() => action.run(remove)} />
+      </div>
+      <UpdateNote checked={checked} />
+      <Problem text={action.problem} />
+      {skill.hasConfig && (
+        <Folded summary="Settings">
+          <SkillSettings skill={skill} onChange={onChange} />
+        </Folded>
+      )}
+      <Folded summary="Details">
+        <SkillFacts skill={skill} />
+        <Approvals id={skill.id} />
+      </Folded>
+    </li>
+  );
+}
+
+export function Skills(): JSX.Element {
+  const skills = useCall<Skill[]>("skills.list");
+  const [reviewed, setReviewed] = useState<ReviewedSkill>();
+  const [checks, setChecks] = useState<Checked[]>([]);
+  const reading = useAction();
+  const review = (params: object, blobs?: File[]): Promise<boolean> =>
+    reading.run(async () => setReviewed(await python.call("skills.review", params, { blobs })));
+  const chosen = (files: File[]): Promise<boolean> =>
+    review({ paths: files.map((file) => file.webkitRelativePath || file.name) }, files);
+  async function reviewEnded(): Promise<void> {
+    await skills.reload();
+    setChecks([]);
+    setReviewed(undefined);
+  }
+  if (reviewed) {
+    return (
+      <Page title="Install a skill">
+        <SkillReview reviewed={reviewed} onEnd={reviewEnded} />
+      </Page>
+    );
+  }
+  const updating = skills.value?.some(({ origin }) => origin) && (
+    <CheckForUpdates method="skills.update" onChecked={(all) => skills.reload().then(() => setChecks(all))} />
+  );
+  return (
+    <Page title="Skills" lead="Instructions and scripts that a model loads when it needs them." actions={updating}>
+      <Loaded from={skills}>
+        {(value) =>
+          value.length ? (
+            <ul class="cards">
+              {value.map((skill) => (
+                <Card
+                  key={skill.id}
+                  skill={skill}
+                  checked={checks.find(({ id }) => id === skill.id)}
+                  onReview={() => review({ url: skill.origin })}
+                  onChange={skills.reload}
+                />
+              ))}
+            </ul>
+          ) : (
+            <Empty icon={Sparkles}>No skill yet. A skill is a folder with a SKILL.md.</Empty>
+          )
+        }
+      </Loaded>
+      <h2>Add a skill</h2>
+      <Form class="card" onSubmit={(fields) => review({ url: textIn(fields, "url") })}>
+        <div class="row bottom">
+          <Field label="Address of its zip or SKILL.md" name="url" required />
+          <Button type="submit" disabled={reading.busy}>
+            Review
+          </Button>
+        </div>
+        <div class="row">
+          <FileChooser folder icon={FolderOpen} label="Choose a folder" onChosen={chosen} />
+          <FileChooser icon={FileArchive} label="Choose a zip" accept=".zip,.skill,.md" onChosen={chosen} />
+        </div>
+        {reading.busy && <Loading words="Reading…" />}
+        <Problem text={reading.problem} />
+      </Form>
+    </Page>
+  );
+}

@@ -1,0 +1,61 @@
+import type { JSX } from "preact";
+import { money, short } from "../kit/format";
+import { dayName, GROUPINGS, type Grouping, type Measure, type Row, totalOf, totalsBy } from "./usage_totals";
+
+const COLOURS = 5;
+
+interface Props {
+  days: string[];
+  rows: Row[];
+  grouping: Grouping;
+  measure: Measure;
+}
+
+/** A bar for each day, in the colours of those that spent most. */
+export function Chart({ days, rows, grouping, measure }: Props): JSX.Element {
+  const stacking = grouping === "Day" ? "Script" : grouping;
+  const ranked = totalsBy(stacking, rows).sort((a, b) => b[measure] - a[measure]);
+  const series = [
+    ...ranked.slice(0, COLOURS).map(({ label }) => label),
+    ...(ranked.length > COLOURS ? ["Others"] : []),
+  ];
+  const ranks = new Map(ranked.map(({ key }, rank) => [key, Math.min(rank, COLOURS)]));
+  const cells = Map.groupBy(rows, (row) => `${row.day} ${ranks.get(GROUPINGS[stacking](row)[0])}`);
+  const bars = days.map((day) => series.map((_, rank) => totalOf(cells.get(`${day} ${rank}`) ?? [])[measure]));
+  const highest = Math.max(...totalsBy("Day", rows).map((total) => total[measure]));
+  const words = measure === "cost" ? money : short;
+  return (
+    <figure class="chart">
+      <div class="plot" role="img" aria-label={`A chart of ${measure} for each day. The table has its figures.`}>
+        <small class="peak">{words(highest)}</small>
+        {days.map((day, at) => (
+          <div key={day} class="bar">
+            {bars[at]?.map(
+              (value, rank) =>
+                value > 0 && (
+                  <div
+                    key={rank}
+                    class={`series-${rank}`}
+                    style={{ height: `${(100 * value) / highest}%` }}
+                    title={`${dayName(day)}, ${series[rank]}: ${words(value)}`}
+                  />
+                ),
+            )}
+          </div>
+        ))}
+      </div>
+      <small class="axis">
+        {[0, days.length >> 1, -1].map((at) => (
+          <span key={at}>{dayName(days.at(at) ?? "")}</span>
+        ))}
+      </small>
+      <figcaption>
+        {series.map((label, rank) => (
+          <span key={rank}>
+            <i class={`series-${rank}`} /> <bdi>{label}</bdi>
+          </span>
+        ))}
+      </figcaption>
+    </figure>
+  );
+}
