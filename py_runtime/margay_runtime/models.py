@@ -121,8 +121,6 @@ class Models:
             await self._platform.disk.remove(path)
 
     async def _download(self, url: str, progress: Progress) -> str:
-        if not re.match("(https?|blob):", url):
-            raise invalid("An on-device model needs a GGUF file, or the URL of one.")
         path = f"{layout.WEIGHTS}/{new_id()}.gguf"
         try:
             with closing(await self._platform.http.send(HttpRequest(url, follow_redirects=True))) as response:
@@ -157,14 +155,16 @@ def _weights(models: list[Model]) -> set[str]:
 
 def cleaned(typed: Model) -> Model:
     model = replace(typed, id=typed.id.strip(), model=typed.model.strip(), api_key=typed.api_key.strip(), listing=None)
-    if not model.id:
-        raise invalid("The model needs an id, which scripts pass as `model`.")
     if model.provider not in PRESETS:
         raise invalid(f'There is no provider "{model.provider}". Use one of: {", ".join(PRESETS)}.')
+    if model.on_device and not re.match("(https?|blob):", model.base_url.strip()):
+        raise invalid("An on-device model needs a GGUF file, or the URL of one.")
+    if not (model.on_device or model.model):
+        raise invalid("The model needs the name by which its provider knows it.")
+    if not model.id:
+        raise invalid("The model needs an id, which scripts pass as `model`.")
     if model.on_device:
         return replace(model, api_key="")
-    if not model.model:
-        raise invalid("The model needs the name by which its provider knows it.")
     if not re.fullmatch("[ -~]*", model.api_key):
         raise invalid("The key holds a character that cannot be sent in a header. Copy it again.")
     return replace(model, base_url=clean_base_url(model.provider, model.base_url))

@@ -142,7 +142,7 @@ def test_a_skill_is_reviewed_configured_updated_and_removed(lab, tmp_path):
     button(page, "Review version 3").click()
     expect(page.get_by_role("list", name="New in this version")).to_contain_text("GM_xmlhttpRequest")
     button(page, "Update").click()
-    expect(page.get_by_role("listitem")).to_contain_text("greeter 3")
+    expect(page.get_by_role("listitem").first).to_contain_text("greeter 3")
     assert lab.run("return CAT.agent.skills.call('greeter', 'greet');", "@grant CAT.agent.skills") == [
         len(SECRET),
         True,
@@ -194,6 +194,6 @@ def test_a_backup_brings_everything_into_a_new_profile(own_lab, model_server, si
 
 def stored(files):
     """Without what each profile makes for itself."""
-    scripts = json.loads(files["scripts.json"])
-    kept = {path: text for path, text in files.items() if not path.endswith(("index.jsonl", "scripts.json"))}
-    return kept, [script | {"secret": ""} for script in scripts]
+    kept = {path: text for path, text in files.items() if not path.endswith("index.jsonl")}
+    kept |= {path: json.loads(text) for path, text in kept.items() if path.endswith(".json")}
+    return kept | {"scripts.json": [script | {"secret": ""} for script in kept["scripts.json"]]}

@@ -133,7 +133,7 @@ def test_usage_shows_what_a_script_spent_and_its_budget_stops_it(lab, model):
     usage = lab.run("""return (await (await create({ ephemeral: true })).chat("A question")).usage;""")
     tokens = usage["inputTokens"] + usage["outputTokens"]
     page = view(lab, "usage")
-    figures = ["1", str(usage["inputTokens"]), "0", str(usage["outputTokens"]), f"${tokens}.00"]
+    figures = [f"${tokens}.00", "1", str(usage["inputTokens"]), "0", str(usage["outputTokens"])]
     for grouping in ("Script", "Model"):
         page.get_by_label("By", exact=True).select_option(grouping)
         expect(page.get_by_role("row").filter(has_text=lab.name).get_by_role("cell")).to_have_text(figures)

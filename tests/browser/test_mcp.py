@@ -11,12 +11,14 @@ from http.client import HTTPConnection
 from pathlib import Path
 
 import pytest
+from playwright.sync_api import expect
 
 from build_steps.environments import MCP_VENV
 from build_steps.shell import program_in
 from margay.scripted import Call, Reply
 from margay_runtime.mcp.listing import offered_name
 from tests.browser.lab import console_of, open_gate, outcome
+from tests.browser.management import button, confirm, view
 
 PROGRAMS = Path(__file__).parent / "mcp_servers"
 SECRET = "token-of-the-test"
@@ -177,3 +179,29 @@ def test_a_redirect_takes_the_headers_nowhere(site, add):
         site.serve(path, headers={"location": site.url("/stolen", "other.localhost")}, status=307)
     assert "redirect" in add(site.url("/mcp"))["error"]
     assert {asked.host for asked in site.asked} == {"site.localhost"}
+
+
+def test_a_person_adds_checks_switches_and_removes_a_server(lab, official):
+    page = view(lab, "mcp")
+    page.get_by_label("Name").fill("Mine")
+    page.get_by_label("Address").fill(official.url(FORMS[0]))
+    page.get_by_label("Headers").fill(f"X-Key: {SECRET}")
+    button(page, "Add server").click()
+    page.get_by_text("protocol 2026-07-28").click()
+    expect(page.get_by_role("listitem")).to_contain_text("weather.now")
+    expect(page.get_by_label("Headers")).to_have_value("")
+    assert SECRET not in page.content()
+
+    page.get_by_label("Name").fill("Mine")
+    page.get_by_label("Address").fill(lab.site.serve("/gone", status=500))
+    button(page, "Add server").click()
+    confirm(page, "Replace")
+    expect(page.get_by_role("alert")).to_contain_text("500")
+    lab.site.serve("/gone", status=401)
+    button(page, "Check").click()
+    expect(page.get_by_role("alert")).to_contain_text("401")
+    page.get_by_label("Use Mine").uncheck()
+    lab.wait_until(lab.control(), "async () => !(await python.call('mcp.list'))[0].enabled")
+    button(page, "Remove").click()
+    confirm(page, "Remove")
+    expect(page.get_by_text("No server yet.")).to_be_visible()

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from margay.scripted import Pause, Reply
@@ -122,7 +124,8 @@ def test_an_ephemeral_conversation_stays_off_the_disk_until_saved(world, model, 
     conversation = script.create(id="e", ephemeral=True)
     note = conversation.upload(b"a note", "text/plain")
     conversation.chat([note])
-    assert world.disk.files == files
+    (usage,) = [data for path, data in world.disk.files.items() if files.get(path) != data]
+    assert set(json.loads(usage)) == {"time", "payer", "modelId", "usage"}
     assert (script.get("e"), script.call("conversation.list")) == (None, [])
     conversation.call("save")
     world.restart()

@@ -14,8 +14,6 @@ from margay_runtime.storage import layout
 
 __all__ = ["McpServers", "RemoteTool"]
 
-_PATH = "mcp.json"
-
 
 class McpServers:
     def __init__(self, platform: Platform) -> None:
@@ -24,7 +22,7 @@ class McpServers:
         self._changing = asyncio.Lock()
 
     async def load(self) -> None:
-        stored = await layout.read_document(self._platform.disk, _PATH, list[Settings]) or []
+        stored = await layout.read_document(self._platform.disk, layout.MCP, list[Settings]) or []
         self._remotes = {settings.name: Remote(self._platform.http, settings) for settings in stored}
 
     @property
@@ -73,7 +71,9 @@ class McpServers:
             remotes[name] = Remote(self._platform.http, settings)
         else:
             remotes.pop(name, None)
-        await self._platform.disk.replace(_PATH, msgspec.json.encode([remote.settings for remote in remotes.values()]))
+        await self._platform.disk.replace(
+            layout.MCP, msgspec.json.encode([remote.settings for remote in remotes.values()])
+        )
         self._remotes = remotes
         if old:
             old.close()

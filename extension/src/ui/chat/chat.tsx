@@ -102,14 +102,14 @@ export function Chat({ which, at }: { which: Which; at?: string }): JSX.Element 
     await reader.refresh();
     document.querySelector(".scroller")?.scrollTo({ top: 0 });
   }
-  const changeModel = (model: string): Promise<boolean> =>
-    action.run(() => python.call("conversations.change", { ...which, model }).then(() => reader.refresh()));
+  const change = (changes: { title: string } | { model: string }): Promise<void> =>
+    python.call("conversations.change", { ...which, ...changes }).then(() => reader.refresh());
 
   return (
     <div class="chat">
       <Header title={facts?.title ?? "Conversation"}>
         {facts && which.owner !== USER && <small dir="auto">{speakerOf(facts)}</small>}
-        {facts && <Menu which={which} title={facts.title} action={action} />}
+        {facts && <Menu which={which} title={facts.title} action={action} onRename={(title) => change({ title })} />}
       </Header>
       {problem && <Failed problem={problem} retry={() => reader.refresh()} />}
       <Problem text={action.problem || facts?.damage} />
@@ -118,11 +118,15 @@ export function Chat({ which, at }: { which: Which; at?: string }): JSX.Element 
       {facts && (
         <Composer
           name={`${which.owner} ${which.id}`}
+          placeholder={which.owner === USER ? undefined : "Reply here; its script can read it"}
           send={send}
           stop={live && (() => python.call("chat.stop", which))}
         >
-          <ModelChoice models={models} value={facts.modelId} onChoose={changeModel} />
-          {which.owner !== USER && <small>Its script can read this.</small>}
+          <ModelChoice
+            models={models}
+            value={facts.modelId}
+            onChoose={(model) => action.run(() => change({ model }))}
+          />
         </Composer>
       )}
     </div>

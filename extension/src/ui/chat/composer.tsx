@@ -14,6 +14,7 @@ export interface Draft {
 interface Props {
   /** Names its draft. */
   name: string;
+  placeholder?: string;
   send(draft: Draft): Promise<unknown>;
   /** Given while a turn runs. */
   stop?(): Promise<unknown>;
@@ -22,7 +23,7 @@ interface Props {
 
 const hasFiles = (event: DragEvent): boolean => event.dataTransfer?.types.includes("Files") ?? false;
 
-export function Composer({ name, send, stop, children }: Props): JSX.Element {
+export function Composer({ name, placeholder = "Write a message", send, stop, children }: Props): JSX.Element {
   const [{ text, files } = { text: "", files: [] }, keep] = useDraft<Draft>(`message ${name}`);
   const [dragging, setDragging] = useState(false);
   const action = useAction();
@@ -83,7 +84,7 @@ export function Composer({ name, send, stop, children }: Props): JSX.Element {
       <textarea
         ref={box}
         aria-label="Message"
-        placeholder={dragging ? "Drop to attach" : "Write a message"}
+        placeholder={dragging ? "Drop to attach" : placeholder}
         dir="auto"
         rows={1}
         value={text}

@@ -24,16 +24,23 @@ export function Header({ title, children }: { title: string; children?: Componen
   );
 }
 
-export function Menu({ which, title, action }: { which: Which; title: string; action: Action }): JSX.Element {
+interface MenuProps {
+  which: Which;
+  title: string;
+  action: Action;
+  onRename(title: string): Promise<void>;
+}
+
+export function Menu({ which, title, action, onRename }: MenuProps): JSX.Element {
   async function rename(): Promise<void> {
     const wanted = await typed("Rename this conversation", "Title", title);
-    if (wanted !== null) await python.call("conversations.change", { ...which, title: wanted });
+    if (wanted !== null) await onRename(wanted);
   }
   async function save(format: string, extension: string): Promise<void> {
     download(`${title}.${extension}`, await blobFrom("conversations.export", { ...which, format }));
   }
   async function remove(): Promise<void> {
-    if (!(await confirmed(`Delete “${title}”?`, "All its branches and attachments go too.", "Delete"))) return;
+    if (!(await confirmed("Delete this conversation?", "All its branches and attachments go too.", "Delete"))) return;
     await python.call("conversations.delete", which);
     go("conversations");
   }

@@ -81,12 +81,12 @@ export function useCall<T>(method: string, params: object = {}): Fetched<T> {
 export function useEvery(ms: number, work: () => Promise<unknown>): void {
   const latest = useLatest(work);
   useEffect(() => {
-    let working: Promise<unknown> | undefined;
-    const timer = setInterval(() => {
-      if (document.hidden) return;
-      working ??= latest.current().finally(() => {
-        working = undefined;
-      });
+    let working = false;
+    const timer = setInterval(async () => {
+      if (document.hidden || working) return;
+      working = true;
+      await latest.current();
+      working = false;
     }, ms);
     return () => clearInterval(timer);
   }, []);

@@ -28,7 +28,7 @@ export function Approvals({ id }: { id: string }): JSX.Element {
               ))}
             </ul>
           ) : (
-            <p class="faint">Nothing beyond that. You are asked each time.</p>
+            <p class="faint">Nothing yet. You are asked each time.</p>
           )
         }
       </Loaded>

@@ -35,12 +35,14 @@ function Card({ script, checked, onReview, onChange }: CardProps): JSX.Element {
       <div class="row">
         <Heading script={script} href={addressOf("scripts", id)} />
         {waiting && <Button onClick={onReview}>Review version {waiting}</Button>}
-        <Switch
-          label={`Run ${name}`}
-          on={script.enabled}
-          onTurn={(on) => action.run(() => python.call("scripts.switch", { id, enabled: on }))}
-        />
-        <IconButton icon={Trash2} label="Remove" onClick={() => action.run(remove)} />
+        <span class="actions">
+          <Switch
+            label={`Run ${name}`}
+            on={script.enabled}
+            onTurn={(on) => action.run(() => python.call("scripts.switch", { id, enabled: on }))}
+          />
+          <IconButton icon={Trash2} label="Remove" onClick={() => action.run(remove)} />
+        </span>
       </div>
       <UpdateNote checked={checked} />
       <Problem text={action.problem} />

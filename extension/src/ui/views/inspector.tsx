@@ -1,4 +1,4 @@
-import { Eraser, ScanSearch } from "lucide-preact";
+import { ChevronDown, Eraser, ScanSearch } from "lucide-preact";
 import type { JSX } from "preact";
 import { Button, CopyButton } from "../kit/controls";
 import { confirmed } from "../kit/dialogs";
@@ -76,6 +76,7 @@ function Line({ call }: { call: Inspected }): JSX.Element {
         <span class={`badge ${BADGES[call.state]}`}>{dotted(call.status, call.state)}</span>
         <strong dir="auto">{call.script ?? "A removed script"}</strong>
         <small>{dotted(call.modelId, call.purpose, new Date(call.time).toLocaleTimeString())}</small>
+        <ChevronDown size={16} aria-hidden />
       </span>
       <span class="measures">
         {Object.entries(figures).map(([name, value]) => (

@@ -41,18 +41,20 @@ function Card({ server: { name, url, headerNames, enabled }, report, onReport, o
           <strong dir="auto">{name}</strong>
           <small>{dotted(url, headerNames.length && `sends ${headerNames.join(", ")}`)}</small>
         </div>
-        <Button
-          disabled={action.busy}
-          onClick={() => action.run(async () => onReport(await python.call("mcp.check", { name })))}
-        >
-          Check
-        </Button>
-        <Switch
-          label={`Use ${name}`}
-          on={enabled}
-          onTurn={(on) => action.run(() => python.call("mcp.switch", { name, enabled: on }))}
-        />
-        <IconButton icon={Trash2} label="Remove" onClick={() => action.run(remove)} />
+        <span class="actions">
+          <Button
+            disabled={action.busy}
+            onClick={() => action.run(async () => onReport(await python.call("mcp.check", { name })))}
+          >
+            Check
+          </Button>
+          <Switch
+            label={`Use ${name}`}
+            on={enabled}
+            onTurn={(on) => action.run(() => python.call("mcp.switch", { name, enabled: on }))}
+          />
+          <IconButton icon={Trash2} label="Remove" onClick={() => action.run(remove)} />
+        </span>
       </div>
       <Problem text={action.problem || report?.error} />
       {report?.tools && (

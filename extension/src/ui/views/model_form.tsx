@@ -193,7 +193,11 @@ export function ModelForm({ presets, models, edited, onSaved }: Props): JSX.Elem
         defaultValue={edited?.id}
         readOnly={Boolean(edited)}
         placeholder="The model's name"
-        hint="What scripts pass as model."
+        hint={
+          <>
+            What scripts pass as <code>model</code>.
+          </>
+        }
       />
       <PricesAndLimits edited={edited} />
       <Problem text={saving.problem || testing.problem} />

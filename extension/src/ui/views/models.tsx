@@ -54,14 +54,16 @@ function Card({ model, preset, onChange }: { model: Model; preset?: Preset; onCh
             )}
           </small>
         </div>
-        {!isDefault && (
-          <Button onClick={() => action.run(() => python.call("models.setDefault", { id }))}>Make default</Button>
-        )}
-        <Button icon={Zap} disabled={action.busy} onClick={() => action.run(test)}>
-          Test
-        </Button>
-        <IconButton icon={Pencil} label="Edit" onClick={() => go("models", "edit", id)} />
-        <IconButton icon={Trash2} label="Remove" onClick={() => action.run(remove)} />
+        <span class="actions">
+          {!isDefault && (
+            <Button onClick={() => action.run(() => python.call("models.setDefault", { id }))}>Make default</Button>
+          )}
+          <Button icon={Zap} disabled={action.busy} onClick={() => action.run(test)}>
+            Test
+          </Button>
+          <IconButton icon={Pencil} label="Edit" onClick={() => go("models", "edit", id)} />
+          <IconButton icon={Trash2} label="Remove" onClick={() => action.run(remove)} />
+        </span>
       </div>
       {tested && <p role="status">{tested}</p>}
       <Problem text={action.problem} />

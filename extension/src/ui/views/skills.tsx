@@ -34,12 +34,14 @@ function Card({ skill, checked, onReview, onChange }: CardProps): JSX.Element {
         <SkillHeading skill={skill} />
         {lacks && <span class="badge error">Needs settings</span>}
         {checked?.status === "waiting" && <Button onClick={onReview}>Review version {checked.version}</Button>}
-        <Switch
-          label={`Use ${name}`}
-          on={skill.enabled}
-          onTurn={(on) => action.run(() => python.call("skills.switch", { name, enabled: on }))}
-        />
-        <IconButton icon={Trash2} label="Remove" onClick={() => action.run(remove)} />
+        <span class="actions">
+          <Switch
+            label={`Use ${name}`}
+            on={skill.enabled}
+            onTurn={(on) => action.run(() => python.call("skills.switch", { name, enabled: on }))}
+          />
+          <IconButton icon={Trash2} label="Remove" onClick={() => action.run(remove)} />
+        </span>
       </div>
       <UpdateNote checked={checked} />
       <Problem text={action.problem} />

@@ -29,10 +29,10 @@ function Line({ total }: { total: Total }): JSX.Element {
       <th scope="row">
         <bdi>{label}</bdi>
       </th>
+      <td>{costOf(total)}</td>
       {Object.entries({ calls, input, cached, output }).map(([name, count]) => (
         <td key={name}>{count.toLocaleString()}</td>
       ))}
-      <td>{costOf(total)}</td>
     </tr>
   );
 }
@@ -46,7 +46,7 @@ function Table({ rows, grouping, measure }: { rows: Row[]; grouping: Grouping; m
       <table>
         <thead>
           <tr>
-            {[grouping, "Calls", "Tokens in", "Of them cached", "Tokens out", "Cost"].map((heading) => (
+            {[grouping, "Cost", "Calls", "Tokens in", "Of them cached", "Tokens out"].map((heading) => (
               <th key={heading} scope="col">
                 {heading}
               </th>
