@@ -5,10 +5,12 @@ import shutil
 from pathlib import Path
 
 from build_steps.environments import node_tool
+from build_steps.licences import KEPT, write_licences
 from build_steps.runtime import PACKAGES, PYODIDE
-from build_steps.shell import EXTENSION, NODE_MODULES, ROOT, emptied, fingerprint, run, step
+from build_steps.shell import EXTENSION, NODE_MODULES, ROOT, WORK, emptied, fingerprint, run, step
 
 _SOURCE = ROOT / "extension"
+_METAFILES = WORK / "metafiles"
 _WLLAMA = NODE_MODULES / "@wllama" / "wllama"
 _MODULES = {
     "service": "service/main.ts",
@@ -24,6 +26,7 @@ _INJECTED = {name: f"{name}.ts" for name in ("in_isolation", "in_page", "relay")
 
 def _esbuild(entries: dict[str, str], folder: Path, *options: str) -> None:
     named = [f"{name}={folder / path}" for name, path in entries.items()]
+    options += (f"--metafile={_METAFILES / fingerprint(named)}",)
     run(node_tool("esbuild"), *named, "--bundle", "--target=chrome140", f"--outdir={EXTENSION}", *options)
 
 
@@ -50,6 +53,7 @@ def _write_manifest() -> None:
 
 
 def _assemble() -> None:
+    emptied(_METAFILES)
     shutil.copytree(_SOURCE / "pages", emptied(EXTENSION), dirs_exist_ok=True)
     shutil.copytree(PYODIDE, EXTENSION / "pyodide", ignore=shutil.ignore_patterns(".stamp"))
     for archive in PACKAGES.glob("*.zip"):
@@ -64,9 +68,10 @@ def _assemble() -> None:
     _esbuild(_INJECTED, shim, "--format=iife", "--global-name=margay", "--minify", f"--inject:{shim}/natives.ts")
     _write_llama_worker()
     _write_manifest()
+    write_licences(_METAFILES.iterdir())
 
 
 def build_extension() -> None:
     stamps = [folder / ".stamp" for folder in (PYODIDE, PACKAGES)]
-    inputs = [*stamps, _SOURCE, ROOT / "js_shim", ROOT / "package-lock.json", Path(__file__)]
+    inputs = [*stamps, _SOURCE, ROOT / "js_shim", ROOT / "package-lock.json", KEPT, Path(__file__).parent]
     step("Bundling the extension", EXTENSION / ".stamp", inputs, _assemble)

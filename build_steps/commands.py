@@ -6,18 +6,18 @@ from collections.abc import Callable
 from pathlib import Path
 
 from build_steps import environments
+from build_steps.archive import write_zip
 from build_steps.bundle import build_extension
-from build_steps.environments import PYTHON, node_tool
+from build_steps.environments import PYTHON, node_tool, pip
 from build_steps.locks import write_locks
 from build_steps.runtime import build_runtime
 from build_steps.shell import EXTENSION, ROOT, BuildError, run
 
 
 def _build() -> None:
-    environments.set_up_node()
+    environments.set_up_node()  # First, so that a missing Node is told at once.
     environments.set_up_python()
-    build_runtime()
-    build_extension()
+    extension([])
 
 
 def _hand_over(*arguments: str | Path) -> None:
@@ -27,9 +27,24 @@ def _hand_over(*arguments: str | Path) -> None:
 
 
 def build(_arguments: list[str]) -> None:
-    """write dist/extension"""
+    """set up .venv, and write dist/extension and its zip"""
     _build()
-    print(f"The extension is in {EXTENSION}")
+    print(f"The extension is in {EXTENSION}, and in {write_zip()}")
+
+
+def extension(_arguments: list[str]) -> None:
+    """write dist/extension alone"""
+    environments.set_up_node()
+    build_runtime()
+    build_extension()
+
+
+def wheel(arguments: list[str]) -> None:
+    """write a wheel that carries the extension, into dist or the folder named"""
+    folder = Path(arguments[0]).resolve() if arguments else EXTENSION.parent
+    extension([])
+    pip("wheel", "--no-deps", "--no-build-isolation", "--wheel-dir", folder, ROOT, python=environments.wheel_maker())
+    print(f"The wheel is in {folder}")
 
 
 def demo(arguments: list[str]) -> None:
@@ -66,5 +81,5 @@ def lock(arguments: list[str]) -> None:
 
 
 COMMANDS: dict[str, Callable[[list[str]], None]] = {
-    command.__name__: command for command in (build, demo, check, test, lock)
+    command.__name__: command for command in (build, extension, wheel, demo, check, test, lock)
 }

@@ -26,6 +26,20 @@ def set_up_python() -> None:
     step("Installing Python packages", VENV / ".installed", [LOCKS / "host.txt", ROOT / "pyproject.toml"], install)
 
 
+def wheel_maker() -> Path:
+    """A Python with pip and hatchling: that of .venv if it is set up, else a small one, which is quicker to get."""
+    if (VENV / ".installed").is_file():
+        return PYTHON
+    python = program_in(environment := WORK / "wheel-maker", "python")
+
+    def install() -> None:
+        run(sys.executable, "-m", "venv", "--clear", environment)
+        pip("install", "--no-compile", "--constraint", LOCKS / "host.txt", "hatchling", python=python)
+
+    step("Installing hatchling", environment / ".installed", [LOCKS / "host.txt", str(ROOT)], install)
+    return python
+
+
 def set_up_test_tools() -> None:
     lock = LOCKS / "test.txt"
     step("Installing test tools", VENV / ".test-tools", [lock], lambda: pip("install", "--no-deps", "-r", lock))

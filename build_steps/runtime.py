@@ -5,7 +5,7 @@ from pathlib import Path
 from zipfile import ZipFile
 
 from build_steps.compiler import PYTHON_VERSION, find_compiler
-from build_steps.environments import PYTHON, node_tool, pip
+from build_steps.environments import node_tool, pip, wheel_maker
 from build_steps.shell import LOCKS, NODE_MODULES, ROOT, WORK, emptied, run, step
 
 PYODIDE = WORK / "pyodide"
@@ -21,7 +21,7 @@ def _download_wheels() -> None:
     target = ("--platform", _PLATFORM, "--python-version", PYTHON_VERSION, "--only-binary", ":all:")
     emptied(_WHEELS)
     for name in ("runtime", "installer"):
-        pip("download", "--no-deps", *target, "--dest", _WHEELS / name, "-r", LOCKS / f"{name}.txt")
+        pip("download", "--no-deps", *target, "-d", _WHEELS / name, "-r", LOCKS / f"{name}.txt", python=wheel_maker())
 
 
 def _compile(compiler: Path | None, archive: Path) -> None:
@@ -39,7 +39,7 @@ def _copy_pyodide(compiler: Path | None) -> None:
 def _install_packages(compiler: Path | None) -> None:
     scratch = emptied(WORK / "install")
     wheels = shutil.copytree(_WHEELS / "runtime", scratch / "wheels")
-    run(PYTHON, "-m", "pip", "wheel", "--no-deps", "--no-build-isolation", "--wheel-dir", wheels, ROOT / "py_runtime")
+    pip("wheel", "--no-deps", "--no-build-isolation", "--wheel-dir", wheels, ROOT / "py_runtime", python=wheel_maker())
     installer = scratch / "install_wheels.mjs"
     run(node_tool("esbuild"), _INSTALLER, f"--outfile={installer}")
     archive = emptied(PACKAGES) / "packages.zip"

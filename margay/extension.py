@@ -8,9 +8,13 @@ from pathlib import Path
 
 from margay.errors import MargayError
 
+_IN_A_WHEEL = Path(__file__).with_name("built_extension")
+_IN_A_CHECKOUT = Path(__file__).parents[1] / "dist" / "extension"
+
 
 def extension_path() -> Path:
-    folder = Path(os.environ.get("MARGAY_EXTENSION") or Path(__file__).parent.parent / "dist" / "extension").resolve()
+    own = _IN_A_WHEEL if _IN_A_WHEEL.is_dir() else _IN_A_CHECKOUT
+    folder = Path(os.environ.get("MARGAY_EXTENSION") or own).resolve()
     if not (folder / "manifest.json").is_file():
         raise MargayError(f"There is no extension in {folder}. Run `python3 build.py`, or set MARGAY_EXTENSION.")
     return folder
