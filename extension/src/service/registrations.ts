@@ -69,13 +69,21 @@ async function mayRunScripts(): Promise<boolean> {
   }
 }
 
+/** A tab that is older than this load of the extension hears of a world only when its settings change. */
+async function announce(world: chrome.userScripts.WorldProperties): Promise<void> {
+  await chrome.userScripts.resetWorldConfiguration(world.worldId);
+  await chrome.userScripts.configureWorld(world);
+}
+
 async function restoreOnce(): Promise<boolean> {
   if (!(await mayRunScripts())) return false;
   if ((await chrome.storage.session.get("restored")).restored) return true;
-  await chrome.userScripts.configureWorld({ csp }); // Never with messaging: any script may land in this world.
-  await chrome.userScripts.configureWorld({ worldId: RELAYS, messaging: true, csp });
-  const oldestFirst = [...(await catalog).values()].sort((a, b) => a.installtime - b.installtime);
-  for (const entry of oldestFirst) await apply(entry, await programOf(entry.id)).catch(console.error);
+  await announce({ csp }); // Never with messaging: any script may land in this world.
+  await announce({ worldId: RELAYS, messaging: true, csp });
+  for (const entry of [...(await catalog).values()].sort((a, b) => a.installtime - b.installtime)) {
+    if (entry.world === "own") await announce({ worldId: entry.id, messaging: true, csp });
+    await apply(entry, await programOf(entry.id)).catch(console.error);
+  }
   await chrome.storage.session.set({ restored: true });
   return true;
 }

@@ -19,6 +19,7 @@ async function boot(): Promise<Server> {
   const packages = fetch("packages.zip").then((response) => response.arrayBuffer());
   const module: { loadPyodide: typeof loadPyodide } = await import(new URL("pyodide/pyodide.mjs", location.href).href);
   const pyodide = await module.loadPyodide();
+  Object.assign(globalThis, { pyodide }); // For whoever debugs this worker.
   pyodide.FS.writeFile("/packages.zip", new Uint8Array(await packages), { canOwn: true });
   pyodide.runPython(`
 import site, sys, zipfile

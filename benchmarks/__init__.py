@@ -1,0 +1,1 @@
+"""Measurements and long trials. Run one with `python -m benchmarks.NAME`."""

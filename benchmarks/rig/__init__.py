@@ -1,0 +1,1 @@
+"""What the trials share with their short forms in tests/browser."""
