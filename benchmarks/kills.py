@@ -93,7 +93,9 @@ class _Audit:
         turns = [messages[start:end] for start, end in zip(starts, [*starts[1:], None], strict=False)]
         prompts = [turn[0]["content"][0]["text"] for turn in turns]
         heard = {prompt for prompt in self.told["heard"] if prompt.startswith(f"<{name} ")}
-        yield from (f"{prompt} is stored {prompts.count(prompt)} times" for prompt in heard if prompts.count(prompt) != 1)
+        yield from (
+            f"{prompt} is stored {prompts.count(prompt)} times" for prompt in heard if prompts.count(prompt) != 1
+        )
         if [message.get("parentId") for message in messages[1:]] != [message["id"] for message in messages[:-1]]:
             yield f"the messages of {name} are no chain"
         last_asked = turns[-1][0]["createtime"] if turns else 0
@@ -124,7 +126,7 @@ class _Audit:
 
 def trial(kills: int, seed: int) -> Verdict:
     """In one profile. A life ends only after every lane has taken its next turn."""
-    dice, verdict, interrupted = random.Random(seed), Verdict(), {}
+    dice, verdict, interrupted = random.Random(seed), Verdict(), dict[str, str]()
     with (
         TemporaryDirectory(prefix="margay-", ignore_cleanup_errors=True) as folder,
         ReportSite() as site,

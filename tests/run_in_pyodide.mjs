@@ -9,7 +9,9 @@ const pyodide = await loadPyodide({
   indexURL: `${extension}/pyodide`,
   env: { PYTEST_DISABLE_PLUGIN_AUTOLOAD: "1", MARGAY_RECORDINGS: "/recordings" },
 });
-pyodide.unpackArchive(new Uint8Array(readFileSync(`${extension}/packages.zip`)), "zip", { extractDir: "/shipped" });
+for (const name of ["packages.zip", "sandbox.zip"]) {
+  pyodide.unpackArchive(new Uint8Array(readFileSync(`${extension}/${name}`)), "zip", { extractDir: "/shipped" });
+}
 pyodide.mountNodeFS("/project", root);
 pyodide.mountNodeFS("/tools", sitePackages);
 if (recordings) pyodide.mountNodeFS("/recordings", recordings);

@@ -14,7 +14,6 @@ if TYPE_CHECKING:
     from playwright.sync_api import CDPSession
 
 
-
 class Debugger:
     def __init__(self, session: "CDPSession", target_id: str) -> None:
         self._session = session

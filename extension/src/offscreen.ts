@@ -1,6 +1,6 @@
 // Hosts the Python worker, and ends with it. It also runs errands that need a document, for both workers.
 
-import { holdForLife, OFFSCREEN_LIFELINE } from "./lifeline";
+import { deathOf, holdForLife, OFFSCREEN_LIFELINE, PYTHON_IS_RUNNING } from "./lifeline";
 import { type Command, type Outcome, outcomeOf } from "./messages";
 import type { Download } from "./reading";
 import { runSandboxed, stopSandboxed } from "./sandbox/host";
@@ -13,8 +13,9 @@ let worker: Worker | undefined;
 function startPython(): Worker {
   const started = new Worker("python.js", { type: "module" });
   started.onerror = () => close();
-  started.onmessage = async ({ data, ports }: MessageEvent<Command | "stop">) => {
-    if (data === "stop") close();
+  started.onmessage = async ({ data, ports }: MessageEvent<Command | "running" | "stop">) => {
+    if (data === "running") await deathOf(PYTHON_IS_RUNNING); // A worker can end without an error.
+    if (typeof data === "string") close();
     else if (data.method in ERRANDS) ports[0]?.postMessage(await errand(data));
     else ports[0]?.postMessage(await chrome.runtime.sendMessage(data).catch((error) => ({ error: String(error) })));
   };

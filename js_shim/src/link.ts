@@ -32,7 +32,10 @@ const TEXT_CHUNK = 1 << 20;
 const BYTES_CHUNK = 3 << 18;
 const ACK_DELAY_MS = 250;
 const REDIAL_DELAYS_MS = [0, 50, 250, 1000];
-const RESTARTED: Failure = { code: "runtime_error", message: "Margay restarted during this call. Try it again." };
+const RESTARTED: Failure = {
+  code: "runtime_error",
+  message: "Margay restarted during this call, or the page was suspended. Try it again.",
+};
 const UNREACHABLE: Failure = {
   code: "runtime_error",
   message: "Margay does not answer. If it was updated or switched off, reload this page.",

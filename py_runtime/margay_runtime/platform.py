@@ -21,6 +21,9 @@ class Disk(Protocol):
     async def replace(self, path: str, data: bytes) -> None:
         """Atomic."""
 
+    async def replace_together(self, files: Mapping[str, bytes]) -> None:
+        """If there is no room for them all, none changes. They are swapped in one by one, in order."""
+
     async def truncate(self, path: str, size: int) -> None: ...
 
     async def remove(self, path: str) -> None:
@@ -61,6 +64,9 @@ class HttpResponse(Protocol):
 
 class Http(Protocol):
     async def send(self, request: HttpRequest) -> HttpResponse: ...
+
+    def multiplexes(self, origin: str) -> bool:
+        """Whether requests share a connection, as in HTTP/2. Over TLS that is assumed until an answer says no."""
 
 
 class Browser(Protocol):

@@ -9,9 +9,9 @@ from margay_sandbox.values import plain
 
 
 async def run(text: str) -> str:
-    """A task has `code`, a `script` of a skill, or `dependencies` to install."""
+    """A task has `code`, a `script` of a skill, `dependencies` to install, or a `pdf` to read."""
     task = json.loads(text)
-    action = next(name for name in ("code", "script", "dependencies") if name in task)
+    action = next(name for name in ("code", "script", "dependencies", "pdf") if name in task)
     folder.enter(task.get("files", {}))
     result = None
     with captured(stderr_apart=action == "script") as told:

@@ -2,11 +2,15 @@
 
 import asyncio
 import io
+import json
+import math
 import struct
 
 from margay.scripted import Cut, Pause
 from margay_runtime.errors import MargayError
+from margay_runtime.jsontext import dumps
 from margay_runtime.platform import NetworkError
+from margay_sandbox import pdf
 
 ORIGIN = "chrome-extension://margay"
 
@@ -34,10 +38,15 @@ class MemoryDisk:
     def __init__(self, files=()):
         self.files = dict(files)
         self.full = False
+        self.writes_left = math.inf
+
+    def _take_room(self, writes):
+        self.writes_left -= writes
+        if self.full or self.writes_left < 0:
+            raise MargayError("storage_error", "Margay cannot use the browser's storage: it is full.")
 
     async def _write(self, path, data):
-        if self.full:
-            raise MargayError("storage_error", "Margay cannot use the browser's storage: it is full.")
+        self._take_room(1)
         self.files[path] = data
 
     async def read(self, path):
@@ -54,6 +63,11 @@ class MemoryDisk:
     async def replace(self, path, data):
         await asyncio.sleep(0)
         await self._write(path, data)
+
+    async def replace_together(self, files):
+        await asyncio.sleep(0)
+        self._take_room(len(files))
+        self.files |= files
 
     async def truncate(self, path, size):
         self.files[path] = self.files[path][:size]
@@ -118,6 +132,9 @@ class Network:
         self.sent = []
         self.down = False
 
+    def multiplexes(self, origin):
+        return origin.startswith("https:")
+
     async def send(self, request):
         self.sent.append(request)
         await asyncio.sleep(0)
@@ -126,13 +143,21 @@ class Network:
         return Response(self.pages.get(request.url) or self.model.handle(request.url, request.headers, request.body))
 
 
+async def _read_pdf(order):
+    """As a cell would, but in this interpreter."""
+    try:
+        return json.dumps({"result": await pdf.run(json.loads(dumps(order["job"]["task"])))})
+    except Exception as error:
+        return json.dumps({"error": repr(error)})
+
+
 class Host:
     origin = ORIGIN
 
     def __init__(self):
         self.ports = {}
         self.calls = []
-        self.answers = {}
+        self.answers = {"sandbox.run": _read_pdf, "memory.available": lambda _: 1 << 33}
         self.news = []
         self.stopped = False
 

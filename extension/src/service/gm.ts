@@ -10,7 +10,7 @@ import { storeValue, valuesOf } from "./values";
 
 /** Tells the script's other pages, and those to come. */
 export async function spreadValue(script: Call["script"], change: Change, session?: Call["session"]): Promise<void> {
-  const readers = script.methods.includes("values.all") ? sessions.values() : [];
+  const readers = script.enabled && script.methods.includes("values.all") ? sessions.values() : [];
   for (const other of readers) {
     if (other.secret === script.secret && other !== session) other.send({ topic: "value", data: change });
   }

@@ -59,8 +59,8 @@ const COMMANDS: Record<string, (params: never) => Promise<unknown>> = {
   "memory.available": async () => (await chrome.system.memory.getInfo()).availableCapacity,
 };
 
-chrome.runtime.onMessage.addListener(({ method, params }: Command, _sender, respond: (outcome: Outcome) => void) => {
-  const work = COMMANDS[method]?.(params as never);
+chrome.runtime.onMessage.addListener(({ method, params }: Command, sender, respond: (outcome: Outcome) => void) => {
+  const work = sender.origin === location.origin ? COMMANDS[method]?.(params as never) : undefined;
   if (work) void outcomeOf(work).then(respond);
   return work !== undefined;
 });

@@ -1,13 +1,18 @@
 // What Python may ask of JavaScript. Only text and byte buffers cross.
 
+import type { PyodideAPI } from "pyodide";
 import { type Command, NEWS, type Outcome, resultOf } from "../messages";
 
 type Bytes = Uint8Array<ArrayBuffer>;
+
+const SIGALRM = 14;
 
 interface Host {
   send(port: string, frame: string): void;
   announce(news: string): void;
   stop(): void;
+  setAlarm(seconds: number): void;
+  protocolOf(origin: string): string;
   call(method: string, params: string): Promise<string>;
   measureImage(data: Bytes): Promise<string>;
   redrawImage(data: Bytes, width: number, height: number, type: string): Promise<Bytes>;
@@ -51,8 +56,36 @@ async function fetchOnDevice(request: Request | string, init: RequestInit): Prom
   return engine.respond(new Request(request, init));
 }
 
-export function createHost(send: Host["send"]): Host {
+/** Busy Python keeps reading its interrupt buffer, so one that looks at the clock needs no other thread. */
+function alarmFor(pyodide: PyodideAPI): Host["setAlarm"] {
+  return (seconds) => {
+    let due = performance.now() + seconds * 1000;
+    const buffer = {
+      get 0(): number {
+        if (performance.now() < due) return 0;
+        due = Number.POSITIVE_INFINITY;
+        return SIGALRM;
+      },
+      set 0(_cleared: number) {},
+    };
+    pyodide.setInterruptBuffer((seconds ? buffer : undefined) as never);
+  };
+}
+
+/** As of the last request that has ended. Empty before. */
+function watchProtocols(): Host["protocolOf"] {
+  const protocols = new Map<string | undefined, string>();
+  new PerformanceObserver((list) => {
+    for (const { name, nextHopProtocol } of list.getEntries() as PerformanceResourceTiming[]) {
+      if (nextHopProtocol) protocols.set(URL.parse(name)?.origin, nextHopProtocol);
+    }
+  }).observe({ type: "resource" });
+  return (origin) => protocols.get(URL.parse(origin)?.origin) ?? "";
+}
+
+export function createHost(pyodide: PyodideAPI, send: Host["send"]): Host {
   const pages = new BroadcastChannel(NEWS);
   const announce = (news: string): void => pages.postMessage(news);
-  return { send, announce, stop: () => postMessage("stop"), call, measureImage, redrawImage, fetchOnDevice };
+  const [stop, setAlarm, protocolOf] = [() => postMessage("stop"), alarmFor(pyodide), watchProtocols()];
+  return { send, announce, stop, setAlarm, protocolOf, call, measureImage, redrawImage, fetchOnDevice };
 }

@@ -32,7 +32,8 @@ sys.path.append("/packages.zip")
 `);
   const main = pyodide.pyimport("margay_runtime.browser.main");
   await holdForLife(PYTHON_IS_RUNNING); // A predecessor may still be closing its files.
-  return main.start(createHost((port, frame) => relay?.postMessage([port, frame] satisfies FromPython)));
+  postMessage("running");
+  return main.start(createHost(pyodide, (port, frame) => relay?.postMessage([port, frame] satisfies FromPython)));
 }
 
 const booted = boot();

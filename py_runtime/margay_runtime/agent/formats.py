@@ -2,9 +2,7 @@
 
 import binascii
 import codecs
-import io
 import re
-from collections.abc import Iterator
 from urllib.parse import unquote_to_bytes
 
 from margay_runtime.errors import invalid
@@ -79,13 +77,3 @@ def read_text(data: bytes, name: str) -> str:
             "If it is text, save it as UTF-8."
         )
     return text
-
-
-def pdf_pages(data: bytes, name: str) -> Iterator[str]:
-    """The text of each page."""
-    import pypdf  # noqa: PLC0415 - slow to import
-
-    try:
-        yield from (page.extract_text() for page in pypdf.PdfReader(io.BytesIO(data)).pages)
-    except Exception as error:  # A damaged PDF can raise nearly anything.
-        raise invalid(f"{name} cannot be read as a PDF; it may be damaged or encrypted ({error}).") from None

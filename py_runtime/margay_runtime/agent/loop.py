@@ -1,6 +1,7 @@
 """The turn loop."""
 
 import asyncio
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import groupby
 from typing import Any, Protocol
@@ -70,7 +71,14 @@ class Agent:
     async def _run(self, call: Call) -> None:
         await self.log.note(Started(call.id))
         self.progress.started(call)
-        self.progress.answered(await self.log.say(await self.toolbox.result_of(call)))
+        result = await self.toolbox.result_of(call)
+        try:
+            self.progress.answered(await self.log.say(result))
+        except asyncio.CancelledError:  # The tool has acted, so its result is kept though the turn stops.
+            if call.id in self.log.unanswered:
+                with suppress(MargayError):
+                    self.progress.answered(await self.log.say(result))
+            raise
 
 
 async def close_turn(log: Log, error: MargayError, arrived: Checkpoint, usage: Usage | None = None) -> list[Result]:

@@ -1,5 +1,6 @@
 """Attachments on their way into a conversation, and from there to a model."""
 
+import asyncio
 from base64 import b64encode
 from collections import OrderedDict
 from collections.abc import Sequence
@@ -15,6 +16,7 @@ from margay_runtime.messages import Assistant, Media, Part, Result, Spoken, Text
 from margay_runtime.platform import Browser
 from margay_runtime.providers.model import Model
 from margay_runtime.providers.request import Payload
+from margay_runtime.sandbox.pdf import pdf_pages
 
 P = TypeVar("P", bound=Part)
 
@@ -26,6 +28,8 @@ _PDF_PAGES = 100
 _EXCERPT = 2000
 _TOKENS_PER_PDF_PAGE = 800
 _AUDIO_BYTES_PER_TOKEN = 500
+_CACHED_PDFS = 8
+_PDFS_AT_ONCE = 2
 _CACHED_CHARACTERS = 16 * limits.MB
 
 
@@ -69,6 +73,8 @@ class Renderer:
     def __init__(self, browser: Browser) -> None:
         self._browser = browser
         self._cache: OrderedDict[tuple[object, ...], Payload | str] = OrderedDict()
+        self._pdfs: OrderedDict[str, list[str] | str] = OrderedDict()  # The pages, or why they cannot be had.
+        self._pdf_readers = asyncio.Semaphore(_PDFS_AT_ONCE)
 
     async def describe(self, attachment_id: str, data: bytes, declared: str, name: str) -> Media:
         mime_type = formats.true_type(data, declared)
@@ -89,7 +95,7 @@ class Renderer:
         if len(rendered.base64) * 3 // 4 > model.preset.media_bytes:
             raise limits.too_large(f"{label(media)}, for this provider,", model.preset.media_bytes)
         if media.kind == "file":
-            pages = _pages(data)
+            pages = await self._pages_if_readable(media, data)
             return replace(media, tokens=tokens.of_text("".join(pages)) + _TOKENS_PER_PDF_PAGE * max(1, len(pages)))
         return media
 
@@ -142,7 +148,7 @@ class Renderer:
         texts = {}
         for media in (media for message in messages for media in media_of(message) if media.kind == "file"):
             try:
-                texts[media.attachment_id] = _as_text(media, await files.read(media.attachment_id))
+                texts[media.attachment_id] = await self._as_text(media, await files.read(media.attachment_id))
             except MargayError:
                 continue
         return texts
@@ -163,14 +169,52 @@ class Renderer:
         rendered: Payload | str
         if media.kind == "image":
             rendered = await self._fitted(media, data, side, model.preset.image_bytes)
-        elif media.kind == "audio" or _takes_as_pdf(media, data, model):
+        elif media.kind == "audio" or await self._takes_as_pdf(media, data, model):
             rendered = Payload(media.mime_type, b64encode(data).decode())
         else:
-            rendered = _as_text(media, data)
+            rendered = await self._as_text(media, data)
         self._cache[_key(media, model, side)] = rendered
         while sum(len(r if isinstance(r, str) else r.base64) for r in self._cache.values()) > _CACHED_CHARACTERS:
             self._cache.popitem(last=False)
         return rendered
+
+    async def _pages(self, media: Media, data: bytes) -> list[str]:
+        if (pages := self._pdfs.get(media.attachment_id)) is None:
+            async with self._pdf_readers:
+                try:
+                    pages = self._pdfs.get(media.attachment_id) or await pdf_pages(self._browser, data, "")
+                except MargayError as error:
+                    pages = error.message
+            self._pdfs[media.attachment_id] = pages
+            if len(self._pdfs) > _CACHED_PDFS:
+                self._pdfs.popitem(last=False)
+        if isinstance(pages, str):
+            raise invalid(label(media) + pages)  # Not cached with its name, which another script gave it.
+        return pages
+
+    async def _pages_if_readable(self, media: Media, data: bytes) -> list[str]:
+        """A PDF that we cannot read may still be one that the provider can."""
+        try:
+            return await self._pages(media, data)
+        except MargayError:
+            return []
+
+    async def _takes_as_pdf(self, media: Media, data: bytes, model: Model) -> bool:
+        if media.mime_type != formats.PDF or not model.preset.pdf or not model.vision:
+            return False
+        return len(data) <= model.preset.media_bytes and len(await self._pages_if_readable(media, data)) <= _PDF_PAGES
+
+    async def _as_text(self, media: Media, data: bytes) -> str:
+        if media.mime_type != formats.PDF:
+            text = formats.read_text(data, label(media))
+        elif not (text := "\n\n".join(await self._pages(media, data))).strip():
+            raise invalid(f"{label(media)} holds no text, and this model cannot look at a PDF's pages.")
+        if media.excerpt:
+            rest = f"[Cut: it has {len(text):,} characters. Scripts can open the whole file by its name.]"
+            text = f"{text[:_EXCERPT]}\n{rest}"
+        if len(text.encode(errors="replace")) > limits.MESSAGE_BYTES:
+            raise limits.too_large(f"{label(media)}'s text", limits.MESSAGE_BYTES)
+        return f"{label(media)}:\n\n{text.encode(errors='replace').decode()}"
 
     async def _fitted(self, media: Media, data: bytes, longest_side: int, most_bytes: int) -> Payload:
         size = await self._browser.measure_image(data)
@@ -197,31 +241,3 @@ def _key(media: Media, model: Model, side: int) -> tuple[object, ...]:
 def _with_mentions(message: Assistant) -> Assistant:
     """Most protocols have no place for an image in what the assistant said."""
     return replace(message, parts=[Text(mention(p)) if isinstance(p, Media) else p for p in message.parts])
-
-
-def _pages(data: bytes) -> list[str]:
-    """A PDF that we cannot read may still be one that the provider can."""
-    try:
-        return list(formats.pdf_pages(data, ""))
-    except MargayError:
-        return []
-
-
-def _takes_as_pdf(media: Media, data: bytes, model: Model) -> bool:
-    if media.mime_type != formats.PDF or not model.preset.pdf or not model.vision:
-        return False
-    return len(data) <= model.preset.media_bytes and len(_pages(data)) <= _PDF_PAGES
-
-
-def _as_text(media: Media, data: bytes) -> str:
-    if media.mime_type != formats.PDF:
-        text = formats.read_text(data, label(media))
-    elif not (text := "\n\n".join(formats.pdf_pages(data, label(media)))).strip():
-        raise invalid(f"{label(media)} holds no text, and this model cannot look at a PDF's pages.")
-    if media.excerpt:
-        text = (
-            f"{text[:_EXCERPT]}\n[Cut: it has {len(text):,} characters. Scripts can open the whole file by its name.]"
-        )
-    if len(text.encode(errors="replace")) > limits.MESSAGE_BYTES:
-        raise limits.too_large(f"{label(media)}'s text", limits.MESSAGE_BYTES)
-    return f"{label(media)}:\n\n{text.encode(errors='replace').decode()}"

@@ -8,6 +8,7 @@ from margay_runtime.caller import USER
 from margay_runtime.messages import Usage, now_ms
 from margay_runtime.providers.client import ModelCall
 from margay_runtime.providers.draft import Draft
+from margay_runtime.providers.lanes import Lanes
 from margay_runtime.spending.inspector import Inspected, Inspector
 from margay_runtime.spending.ledger import Ledger, Spent
 
@@ -16,6 +17,7 @@ from margay_runtime.spending.ledger import Ledger, Spent
 class Meter:
     ledger: Ledger
     inspector: Inspector
+    lanes: Lanes
     payer: str = USER
 
     async def check(self) -> None:
@@ -26,7 +28,7 @@ class Meter:
         inspected = Inspected(self.payer, purpose, call.request.model, call.trace)
         self.inspector.calls.appendleft(inspected)
         try:
-            draft = await call.run()
+            draft = await call.run(self.lanes, self.payer)
         except BaseException as error:
             inspected.state = "stopped" if isinstance(error, asyncio.CancelledError) else "failed"
             raise

@@ -1,24 +1,41 @@
 """Checking values against the JSON Schemas that scripts give."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from copy import deepcopy
+from itertools import islice
 from typing import Any
 
-from margay_runtime import jsontext
+from margay_runtime import jsontext, watchdog
 from margay_runtime.jsontext import JsonObject
 from margay_runtime.providers import schemas
 
 _REPORTED_PROBLEMS = 5
-_FENCED = re.compile(r"```(?:json)?\s*(.*?)```", re.DOTALL | re.IGNORECASE)
+_SECONDS = 1
+_CHARACTERS_A_SECOND = 100_000
+_MOST_SECONDS = 10
+_FENCED = re.compile(r"```(?:json)?+\s*+(.*?)```", re.DOTALL | re.IGNORECASE)
 
 
 class BadSchemaError(Exception):
     pass
 
 
-def _validator(schema: JsonObject) -> Any:
+@contextmanager
+def _checking(schema: JsonObject, value: object = None) -> Iterator[Any]:
+    """A pattern that backtracks, or references that multiply, would take for ever."""
     import jsonschema  # noqa: PLC0415 - slow to import, and a plain chat does not need it
 
+    size = len(jsontext.dumps([schema, value]))
+    try:
+        with watchdog.time_limit(min(_SECONDS + size / _CHARACTERS_A_SECOND, _MOST_SECONDS)):
+            yield _validator(jsonschema, schema)
+    except Exception as error:  # A malformed schema can raise nearly anything.
+        raise BadSchemaError(getattr(error, "message", None) or str(error)) from None
+
+
+def _validator(jsonschema: Any, schema: JsonObject) -> Any:
     schema = deepcopy(schema)
     for node in schemas.nodes(schema):
         if isinstance(ref := node.get("$ref"), str) and not ref.startswith("#"):
@@ -47,21 +64,22 @@ def _refuse_remote(uri: str) -> None:
 
 def check_schema(schema: JsonObject) -> None:
     try:
-        validator = _validator(schema)
-        validator.check_schema(validator.schema)
-        for reference in filter(None, (node.get("$ref") for node in schemas.nodes(schema))):
-            validator.resolver.resolve(reference)
-    except Exception as error:  # A malformed schema can raise nearly anything.
-        raise BadSchemaError(getattr(error, "message", None) or str(error)) from None
+        with _checking(schema) as validator:
+            validator.check_schema(validator.schema)
+            for reference in filter(None, (node.get("$ref") for node in schemas.nodes(schema))):
+                validator.resolver.resolve(reference)
+    except watchdog.Overrun:
+        raise BadSchemaError("it takes too long to read") from None
 
 
 def problems(value: object, schema: JsonObject) -> str:
     """What is wrong with `value`, in words that a model can act on. Empty if nothing is."""
     try:
-        errors = list(_validator(schema).iter_errors(value))
-    except Exception as error:
-        raise BadSchemaError(str(error)) from None
-    return "; ".join(f"{error.json_path}: {error.message[-300:]}" for error in errors[:_REPORTED_PROBLEMS])
+        with _checking(schema, value) as validator:
+            errors = list(islice(validator.iter_errors(value), _REPORTED_PROBLEMS))
+    except watchdog.Overrun:
+        return "checking it took too long, as it does where a pattern in the schema backtracks"
+    return "; ".join(f"{error.json_path}: {error.message[-300:]}" for error in errors)
 
 
 def instruction(schema: JsonObject) -> str:

@@ -56,6 +56,7 @@ class Access:
         self._registry = registry
         self._shelves: dict[str, Shelf] = {}
         registry.on_installed.append(self._reshelve)
+        registry.on_changed.append(self._check_turns)
 
     def shelf_of(self, owner: str) -> Shelf:
         if owner not in self._shelves:
@@ -65,6 +66,11 @@ class Access:
     def busy_conversations(self) -> list[tuple[str, Conversation]]:
         """Each with its owner."""
         return [(owner, conversation) for owner, shelf in self._shelves.items() for conversation in shelf.busy]
+
+    def _check_turns(self) -> None:
+        for _, conversation in self.busy_conversations():
+            for turn in conversation.turns:
+                turn.check_rights()
 
     def name_of(self, owner: str) -> str | None:
         """Of an owner or a payer. None once it has been removed."""

@@ -50,11 +50,11 @@ class Link:
             self._write(f"0 {self.received} {kind} {payload}")
 
     def send(self, message: JsonObject, blobs: Sequence[bytes] = ()) -> None:
+        text = jsontext.dumps(message)  # First, so that a failure sends nothing.
         for blob in blobs:
             for start in range(0, len(blob) or 1, _BYTES_CHUNK):
                 chunk = binascii.b2a_base64(blob[start : start + _BYTES_CHUNK], newline=False).decode()
                 self._send("blob" if start + _BYTES_CHUNK >= len(blob) else "bytes", chunk)
-        text = jsontext.dumps(message)
         for start in range(0, len(text), _TEXT_CHUNK):
             self._send("message" if start + _TEXT_CHUNK >= len(text) else "text", text[start : start + _TEXT_CHUNK])
 

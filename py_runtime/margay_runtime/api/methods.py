@@ -27,6 +27,7 @@ from margay_runtime.conversations.outfit import Outfitter
 from margay_runtime.mcp.servers import McpServers
 from margay_runtime.models import Models
 from margay_runtime.platform import Platform
+from margay_runtime.providers.lanes import Lanes
 from margay_runtime.scripts.registry import Registry
 from margay_runtime.skills.library import Library
 from margay_runtime.skills.runner import Runner
@@ -54,9 +55,10 @@ async def open_profile(platform: Platform) -> Methods:
 
     await layout.check_format(disk)
     await load()
+    await registry.recover()
     skills, inspector = Runner(platform.browser, library), Inspector()
     access, outfitter = Access(platform, registry, library, skills.guests), Outfitter(skills, servers)
-    services = Services(platform, models, Renderer(platform.browser), Meter(ledger, inspector))
+    services = Services(platform, models, Renderer(platform.browser), Meter(ledger, inspector, Lanes(platform.http)))
     chat, conversations = ChatApi(services, outfitter, access), ConversationApi(models, library, access)
     dom, files, known = DomApi(Tabs(platform.browser), access), WorkspaceApi(access), ModelApi(models, access)
     scripts = ScriptsApi(platform.http, registry)

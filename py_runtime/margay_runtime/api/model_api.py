@@ -15,7 +15,7 @@ def _public(model: Model) -> JsonObject:
         "id": model.id,
         "name": model.id,
         "provider": model.provider,
-        "apiBaseUrl": "" if model.on_device else model.base_url.partition("?")[0],  # A query may hold a token.
+        "apiBaseUrl": "" if model.on_device else model.address,
         "model": model.model,
         "maxTokens": model.max_tokens,
         "contextWindow": model.window,

@@ -117,8 +117,11 @@ class Peer:
         _, task = self._calls.pop(call.id)
         if error := asyncio.CancelledError() if task.cancelled() else task.exception():
             self._fail(call.id, presentable(error))
-        else:
+            return
+        try:
             self.send({"id": call.id, "result": task.result()}, call.reply_blobs)
+        except Exception as unsendable:  # The caller must not be left waiting.
+            self._fail(call.id, presentable(unsendable))
 
     def _fail(self, call_id: int, error: MargayError) -> None:
         self.send({"id": call_id, "error": {"code": error.code, "message": error.message}})

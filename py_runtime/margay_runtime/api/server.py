@@ -55,8 +55,8 @@ class Server:
                 self._greet(port_id, port, frame)
         except ValueError as error:
             self._refuse(port_id, MargayError("invalid_request", f"Margay cannot read the request: {error}."))
-        except MargayError as error:
-            self._refuse(port_id, error)
+        except Exception as error:  # Uncaught, it would end Python for everybody.
+            self._refuse(port_id, presentable(error))
 
     def closed(self, port_id: str) -> None:
         """The port's document is gone."""

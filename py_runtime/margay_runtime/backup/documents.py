@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from margay_runtime.addresses import without_tokens
 from margay_runtime.builtin import search
 from margay_runtime.jsontext import JsonObject
 from margay_runtime.mcp import settings as mcp
@@ -16,6 +17,10 @@ from margay_runtime.storage import layout
 
 def _without(name: str) -> Callable[[JsonObject], JsonObject]:
     return lambda item: {key: value for key, value in item.items() if key != name}
+
+
+def _without_key(key: str, address: str) -> Callable[[JsonObject], JsonObject]:
+    return lambda item: _without(key)(item) | ({address: without_tokens(item[address])} if address in item else {})
 
 
 def _without_secret_settings(skill: JsonObject) -> JsonObject:
@@ -62,11 +67,17 @@ class Document:
 
 
 DOCUMENTS = (
-    Document(layout.MODELS, StoredModels, "model", "id", _without("apiKey"), "models"),
+    Document(layout.MODELS, StoredModels, "model", "id", _without_key("apiKey", "baseUrl"), "models"),
     Document(layout.SCRIPTS, list[Script], "script", "id"),
     Document(layout.SKILLS, list[Skill], "skill", "name", _without_secret_settings),
-    Document(layout.MCP, list[mcp.Settings], "MCP server", "name", lambda server: server | {"headers": {}}),
-    Document(layout.SEARCH, search.Settings, "search engine", "", _without("apiKey")),
+    Document(
+        layout.MCP,
+        list[mcp.Settings],
+        "MCP server",
+        "name",
+        lambda s: _without_key("headers", "url")(s) | {"headers": {}},
+    ),
+    Document(layout.SEARCH, search.Settings, "search engine", "", _without_key("apiKey", "url")),
 )
 FOLDERS = (layout.SOURCES, layout.SKILL_FILES, layout.WEIGHTS, layout.USAGE, layout.OWNERS)
 BROWSERS = "browser.json"  # Stored values and approvals, by their key in chrome.storage.

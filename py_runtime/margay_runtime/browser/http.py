@@ -36,8 +36,12 @@ class FetchedResponse:
 
 
 class Fetch:
-    def __init__(self, on_device: Any) -> None:
-        self._on_device = on_device
+    def __init__(self, host: Any) -> None:
+        self._host = host
+        self._on_device = host.fetchOnDevice
+
+    def multiplexes(self, origin: str) -> bool:
+        return origin.startswith("https:") and not self._host.protocolOf(origin).startswith("http/1")
 
     async def send(self, request: HttpRequest) -> FetchedResponse:
         options: dict[str, Any] = {

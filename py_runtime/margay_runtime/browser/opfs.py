@@ -3,8 +3,9 @@
 import asyncio
 import io
 from collections import OrderedDict
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from typing import IO, Any, TypeVar
 from weakref import WeakValueDictionary
 
@@ -16,6 +17,7 @@ from margay_runtime.errors import MargayError
 T = TypeVar("T")
 
 _OPEN_HANDLES = 64  # Appending to an open handle is ten times as fast as opening one.
+_KNOWN_FOLDERS = 64
 
 
 @contextmanager
@@ -104,12 +106,31 @@ class Opfs:
 
     async def replace(self, path: str, data: bytes) -> None:
         async def replace() -> None:
-            self._close(path)
-            stream = await (await self._file(path, create=True)).createWritable()
-            await stream.write(to_js(data))  # To a copy, which close() swaps in.
-            await stream.close()
+            await (await self._copy_with(path, data)).close()
 
         await self._exclusively(path, replace)
+
+    async def replace_together(self, files: Mapping[str, bytes]) -> None:
+        async def replace() -> None:
+            copies = {}
+            try:
+                for path, data in files.items():
+                    copies[path] = await self._exclusively(path, partial(self._copy_with, path, data))
+            except MargayError:
+                for copy in copies.values():
+                    await copy.abort()
+                raise
+            for path, copy in copies.items():
+                await self._exclusively(path, copy.close)
+
+        await asyncio.shield(replace())
+
+    async def _copy_with(self, path: str, data: bytes) -> Any:
+        """Closing it swaps it in."""
+        self._close(path)
+        stream = await (await self._file(path, create=True)).createWritable()
+        await stream.write(to_js(data))
+        return stream
 
     async def remove(self, path: str) -> None:
         async def remove() -> None:
@@ -190,5 +211,8 @@ class Opfs:
                 handle = await (await self._folder(parent, create=create)).getDirectoryHandle(name, create=create)
             else:
                 handle = await navigator.storage.getDirectory()
-            self._folders[path] = handle
+        self._folders.pop(path, None)  # The one that was used last comes last.
+        self._folders[path] = handle
+        if len(self._folders) > _KNOWN_FOLDERS:
+            del self._folders[next(iter(self._folders))]
         return handle

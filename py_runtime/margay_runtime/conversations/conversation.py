@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from margay_runtime.errors import invalid
+from margay_runtime.errors import MargayError, invalid
 from margay_runtime.jsontext import JsonObject
 from margay_runtime.messages import Upload
 from margay_runtime.storage import attachments
@@ -23,6 +23,8 @@ class Cancellable(Protocol):
     id: str
 
     def cancel(self) -> None: ...
+
+    def check_rights(self) -> None: ...
 
 
 @dataclass(slots=True)
@@ -58,6 +60,8 @@ class Conversation:
         self._files = files
         self._index = index
         self._storing = asyncio.Lock()
+        if mirror is None:
+            log.before_write = index.void
 
     def info(self) -> JsonObject:
         settings = self.log.settings
@@ -89,11 +93,16 @@ class Conversation:
         async with self._storing:
             self.check_exists()
             if attachment_id not in self.log.attachments:
-                if self.mirror:
-                    self.mirror.keep(attachment_id, data)
-                else:
-                    await self._files.hold(self.key, attachment_id, data)
-                await self.log.note(Upload(attachment_id, mime_type))
+                try:
+                    if self.mirror:
+                        self.mirror.keep(attachment_id, data)
+                    else:
+                        await self._files.hold(self.key, attachment_id, data)
+                    await self.log.note(Upload(attachment_id, mime_type))
+                except (MargayError, asyncio.CancelledError):
+                    if self.mirror is None:
+                        await self._files.release(self.key, [attachment_id])
+                    raise
         return attachment_id
 
     @asynccontextmanager

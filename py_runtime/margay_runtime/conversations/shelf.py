@@ -84,6 +84,9 @@ class Shelf:
         if damaged:
             lines = ", ".join(map(str, damaged[:10]))
             conversation.damage = f'The log of the conversation "{conversation_id[:80]}" is damaged at line {lines}.'
+            if not any(isinstance(entry, Settings) for entry in entries):  # Without them it cannot be listed.
+                with suppress(MargayError):
+                    await log.note(log.settings)
         if log.turn_is_open:
             with suppress(MargayError):  # On a full disk it can still be read.
                 await close_interrupted_turn(log)
@@ -130,7 +133,7 @@ class Shelf:
         except MargayError:
             await self.files.release(conversation.key, blobs)
             raise
-        conversation.mirror = None
+        conversation.mirror, conversation.log.before_write = None, self.index.void
         self._keep(conversation.key, conversation)
 
     async def adopt(self, source: Conversation) -> bool:
@@ -175,13 +178,14 @@ class Shelf:
                 conversation.mirror.blobs = {}
                 await conversation.mirror.replace(b"")
             else:
+                await self.index.void(conversation.log)
                 await self._disk.remove(self._home.log(conversation.key))
             conversation.deleted = True
             await self._erase_traces(conversation, list(conversation.log.attachments))
 
     async def _erase_traces(self, conversation: Conversation, attachment_ids: list[str]) -> None:
         if conversation.mirror is None:
-            await self.index.erase(conversation.key)
+            await self.index.erase(conversation.log.settings.id)
             await self.files.release(conversation.key, attachment_ids)
             conversation.announce()
 

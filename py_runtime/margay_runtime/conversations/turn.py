@@ -53,6 +53,7 @@ class Turn:
         self._question = question
         self._speaker: Speaker | None = None
         self._stopping = False
+        self._revoked: MargayError | None = None
         self.ended = asyncio.ensure_future(self._wait_and_run())
         self.ended.add_done_callback(self._leave)
         conversation.turns.append(self)
@@ -67,11 +68,20 @@ class Turn:
             self._stopping = True
             self.ended.cancel()
 
+    def check_rights(self) -> None:
+        """Stops it if its script has been switched off or removed, or has lost the grant or the site."""
+        try:
+            self._question.authority.caller()
+        except MargayError as error:
+            if not self._stopping:
+                self._revoked = MargayError(error.code, error.message)
+                self.cancel()
+
     async def reply(self) -> JsonObject:
         """Waits for the turn to end. Cancelling the wait leaves the turn running."""
         await asyncio.wait([self.ended])
         if self.ended.cancelled():
-            raise aborted()
+            raise self._revoked or aborted()
         return self.ended.result()
 
     def arrived(self) -> Checkpoint:
@@ -91,7 +101,7 @@ class Turn:
                 reply, data = await agent.answer()
             except BaseException as failure:
                 self._stopping = True
-                error = presentable(failure)
+                error = self._revoked or presentable(failure)
                 await self._fail(error)
                 raise error from None
             self._stopping = True

@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 from msgspec import Struct
 
 from margay_runtime import jsontext
+from margay_runtime.addresses import tokens_in
 from margay_runtime.errors import invalid
 
 HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
@@ -25,6 +26,7 @@ class Settings(Struct, frozen=True):
     def hide(self, text: str) -> str:
         """`text` without the header values, which a server may echo whole, escaped, or without their "Bearer"."""
         values = {part for value in self.headers.values() for part in (value, value.partition(" ")[2].strip())}
+        values.update(tokens_in(self.url))
         secrets = {form for v in values if len(v) >= _SHORTEST_SECRET for form in (v, jsontext.dumps(v)[1:-1])}
         for secret in sorted(secrets, key=len, reverse=True):
             text = text.replace(secret, "[hidden]")

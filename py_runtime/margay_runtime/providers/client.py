@@ -16,6 +16,7 @@ from margay_runtime.platform import HttpRequest, HttpResponse, NetworkError, Pla
 from margay_runtime.providers import stream
 from margay_runtime.providers.draft import Delta, Draft
 from margay_runtime.providers.failures import ProviderError, Remedy, classify, passing
+from margay_runtime.providers.lanes import Lanes
 from margay_runtime.providers.request import Request
 
 RETRIES = 3
@@ -97,18 +98,19 @@ class ModelCall:
     trace: Trace = field(default_factory=Trace)
     _delivered: bool = False
 
-    async def run(self) -> Draft:
+    async def run(self, lanes: Lanes, payer: str) -> Draft:
         try:
-            return await self._until_answered()
+            return await self._until_answered(lanes, payer)
         finally:
             self.trace.duration_ms = self.trace.elapsed_ms
 
-    async def _until_answered(self) -> Draft:
+    async def _until_answered(self, lanes: Lanes, payer: str) -> Draft:
         retries = 0
         while True:
             self.draft = Draft()
             try:
-                await self._attempt(self.draft)
+                async with lanes.taken(self.request.model.base_url, payer, self._tell_queued):
+                    await self._attempt(self.draft)
             except ProviderError as error:
                 error.message = self.request.model.without_key(error.message)
                 error.args = (error.message,)
@@ -120,6 +122,9 @@ class ModelCall:
                     await self._wait_to_retry(error, retries)
             else:
                 return self.draft
+
+    def _tell_queued(self, ahead: int) -> None:
+        self.audience.status({"type": "queued", "ahead": ahead})
 
     def _apply_remedy(self, error: ProviderError) -> bool:
         remedied = _remedied(self.request, error.remedy)
@@ -158,7 +163,7 @@ class ModelCall:
             if response is not None:
                 raise passing(f"The connection broke before the reply was complete ({error}).") from None
             raise passing(
-                f"Could not reach {model.base_url} ({error}). Check that the server is running, and the "
+                f"Could not reach {model.address} ({error}). Check that the server is running, and the "
                 f'base URL of "{model.id}" on Margay\'s Models page.'
             ) from None
 

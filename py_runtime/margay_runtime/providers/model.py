@@ -7,6 +7,7 @@ from urllib.parse import parse_qsl, urlencode, urlsplit, urlunsplit
 
 from msgspec import Meta, Struct
 
+from margay_runtime.addresses import tokens_in
 from margay_runtime.errors import invalid
 from margay_runtime.messages import Usage
 from margay_runtime.providers.presets import PRESETS, Preset, preset_for, vendor_at
@@ -20,6 +21,7 @@ ON_DEVICE_WINDOW = 4096
 _ENDPOINT = re.compile(r"/(chat/completions|completions|responses|messages|models(/[^/]+)?)$")
 _LOCAL_HOST = re.compile(r"(localhost|[\d.]+|\[.*\]|[^./]+\.local|[^./:]+)(:\d+)?(/|$)")
 _SHORTEST_SECRET = 8  # Local servers take keys like "x", which would blank out ordinary words.
+_TELLING_START = 16
 _cached_preset = lru_cache(maxsize=64)(preset_for)
 
 
@@ -69,6 +71,11 @@ class Model(Struct, rename="camel", omit_defaults=True, frozen=True, kw_only=Tru
         return self.context_window or listed or (ON_DEVICE_WINDOW if self.on_device else DEFAULT_WINDOW)
 
     @property
+    def address(self) -> str:
+        """For a script to see. The query may hold a token."""
+        return self.base_url.partition("?")[0]
+
+    @property
     def origin(self) -> str:
         """Signatures and encrypted reasoning are valid only where they were made."""
         return f"{self.preset.protocol} {urlsplit(self.base_url).hostname} {self.model}"
@@ -84,7 +91,12 @@ class Model(Struct, rename="camel", omit_defaults=True, frozen=True, kw_only=Tru
         return cost / 1e6
 
     def without_key(self, text: str) -> str:
-        return text.replace(self.api_key, "[key]") if len(self.api_key) >= _SHORTEST_SECRET else text
+        """Also without a token from the address, and without the start of either where a quotation was cut."""
+        for secret in (self.api_key, *tokens_in(self.base_url)):
+            if len(secret) >= _SHORTEST_SECRET:
+                text = text.replace(secret, "[key]")
+                text = re.sub(re.escape(secret[:_TELLING_START]) + r"[\w-]*", "[key]", text)
+        return text
 
     def url(self, path: str, query: str = "") -> str:
         base, _, own_query = self.base_url.partition("?")

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import msgspec
 
-from margay_runtime import jsontext
+from margay_runtime import jsontext, limits
 from margay_runtime.platform import HttpRequest
 from margay_runtime.providers import anthropic, chat, gemini, responses
 from margay_runtime.providers.draft import Draft, Wire
@@ -37,7 +37,7 @@ def is_html(body: str) -> bool:
 def wrong_address(request: Request, what: str) -> ProviderError:
     return ProviderError(
         "api_error",
-        f"{request.model.base_url} answered with {what}, not a model's stream. Check the base URL of "
+        f"{request.model.address} answered with {what}, not a model's stream. Check the base URL of "
         f'"{request.model.id}" on Margay\'s Models page: it is the address of the API, and often ends in /v1.',
     )
 
@@ -50,9 +50,13 @@ class ReplyStream:
         self._splitter = EventSplitter()
         self._head: bytearray | None = bytearray()  # The body so far, until it proves to be a stream.
         self._half_emoji = b""
+        self._size = 0
         self.closed = False  # The server has said that nothing follows.
 
     def feed(self, chunk: bytes) -> None:
+        self._size += len(chunk)
+        if self._size > limits.STREAM_BYTES:
+            raise ProviderError("api_error", limits.too_large("The provider's stream", limits.STREAM_BYTES).message)
         if self._head is not None and len(self._head) < _KEPT_BYTES:
             self._head += chunk
         for name, data in self._splitter.feed(chunk):

@@ -30,19 +30,24 @@ class Cell:
     async def close(self) -> None:
         await self._browser.call("sandbox.stop", self._name)
 
+    async def _free_memory(self) -> Any:
+        try:
+            return await self._browser.call("memory.available", None)
+        except MargayError:  # The service worker was stopped while it answered.
+            return await self._browser.call("memory.available", None)
+
     async def run(self, job: JsonObject, seconds: float = SECONDS) -> JsonObject:
         """`job` is a Job of extension/src/sandbox/protocol.ts. After a failure, close the cell: it may still be busy.
 
         Chrome does not cap a worker's memory, or tell how much it holds, so what the computer has left is watched.
         """
-        call = self._browser.call
-        free = await call("memory.available", None)
+        free = await self._free_memory()
         order = {"name": self._name, "secret": self.secret, "job": job}
-        running: asyncio.Future[Any] = asyncio.ensure_future(call("sandbox.run", order))
+        running: asyncio.Future[Any] = asyncio.ensure_future(self._browser.call("sandbox.run", order))
         try:
             async with asyncio.timeout(seconds):
                 while not (await asyncio.wait([running], timeout=_WATCH_SECONDS))[0]:
-                    if await call("memory.available", None) < max(free - limits.SANDBOX_BYTES, free // 4):
+                    if await self._free_memory() < max(free - limits.SANDBOX_BYTES, free // 4):
                         raise MargayError("runtime_error", "The code was stopped because it used too much memory.")
         except TimeoutError:
             raise MargayError("tool_timeout", f"The code was stopped at its limit of {seconds:g} seconds.") from None

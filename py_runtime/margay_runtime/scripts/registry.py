@@ -2,7 +2,8 @@
 
 import asyncio
 import os
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager, suppress
 
 import msgspec
 from msgspec.structs import replace
@@ -28,9 +29,33 @@ class Registry:
         self._changing = asyncio.Lock()
         self.all: list[Script] = []
         self.on_installed: list[Callable[[Script], Awaitable[None]]] = []
+        self.on_changed: list[Callable[[], None]] = []
 
     async def load(self) -> None:
         self.all = await layout.read_document(self._platform.disk, layout.SCRIPTS, list[Script]) or []
+
+    async def recover(self) -> None:
+        """After a crash in mid-change, Chrome's copy of a script may differ from ours."""
+        if script_id := (await self._platform.disk.read(layout.CHANGING_SCRIPT)).decode(errors="replace"):
+            await self._mend(script_id)
+
+    @asynccontextmanager
+    async def _in_both_places(self, script_id: str) -> AsyncIterator[None]:
+        await self._platform.disk.replace(layout.CHANGING_SCRIPT, script_id.encode())
+        try:
+            yield
+        except BaseException:
+            await self._mend(script_id)
+            raise
+        await self._platform.disk.remove(layout.CHANGING_SCRIPT)
+
+    async def _mend(self, script_id: str) -> None:
+        with suppress(MargayError):  # The next start tries again.
+            if script := self.find(script_id):
+                await self._register(script)
+            else:
+                await self._platform.browser.call("scripts.unregister", script_id)
+            await self._platform.disk.remove(layout.CHANGING_SCRIPT)
 
     def find(self, script_id: str) -> Script | None:
         return next((script for script in self.all if script.id == script_id), None)
@@ -83,8 +108,9 @@ class Registry:
             program = program_of(script, source, files, watched=watched)
             for data in (source.encode(), *files.values()):
                 await self._keep(data)
-            await self._platform.browser.call("scripts.register", {"entry": entry_of(script), "program": program})
-            await self._store(script)
+            async with self._in_both_places(script.id):
+                await self._platform.browser.call("scripts.register", {"entry": entry_of(script), "program": program})
+                await self._store(script)
             for tell in self.on_installed:
                 await tell(script)
         return script
@@ -121,21 +147,26 @@ class Registry:
             await self._change(replace(self.get(script_id), waiting=waiting))
 
     async def _change(self, script: Script) -> None:
-        await self._platform.browser.call("scripts.register", {"entry": entry_of(script)})
-        await self._store(script)
+        async with self._in_both_places(script.id):
+            await self._platform.browser.call("scripts.register", {"entry": entry_of(script)})
+            await self._store(script)
 
     async def register_again(self) -> None:
         """For a new version of Margay, whose shim may want another form."""
         async with self._changing:
             for script in self.all:
-                files = {url: await self.read(asset.file) for url, asset in script.assets.items()}
-                program = program_of(script, (await self.read(script.source)).decode(), files, watched=False)
-                await self._platform.browser.call("scripts.register", {"entry": entry_of(script), "program": program})
+                await self._register(script)
+
+    async def _register(self, script: Script) -> None:
+        files = {url: await self.read(asset.file) for url, asset in script.assets.items()}
+        program = program_of(script, (await self.read(script.source)).decode(), files, watched=False)
+        await self._platform.browser.call("scripts.register", {"entry": entry_of(script), "program": program})
 
     async def remove(self, script_id: str) -> None:
-        async with self._changing:
-            await self._platform.browser.call("scripts.unregister", script_id)
+        """Its values go last, since they cannot be brought back."""
+        async with self._changing, self._in_both_places(script_id):
             await self._write([script for script in self.all if script.id != script_id])
+            await self._platform.browser.call("scripts.unregister", script_id)
 
     async def _store(self, script: Script) -> None:
         await self._write(list(({known.id: known for known in self.all} | {script.id: script}).values()))
@@ -144,6 +175,8 @@ class Registry:
         disk = self._platform.disk
         await disk.replace(layout.SCRIPTS, msgspec.json.encode(scripts))
         self.all = scripts
+        for tell in self.on_changed:
+            tell()
         used = {s.source for s in scripts} | {asset.file for s in scripts for asset in s.assets.values()}
         used |= {script.waiting.source for script in scripts if script.waiting}
         for file in set(await disk.names(layout.SOURCES)) - used:

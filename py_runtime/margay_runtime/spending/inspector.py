@@ -4,6 +4,7 @@ from collections import deque
 from dataclasses import dataclass, field
 from urllib.parse import parse_qsl, urlencode
 
+from margay_runtime.addresses import PLAIN_QUERY
 from margay_runtime.errors import invalid
 from margay_runtime.jsontext import JsonObject
 from margay_runtime.limits import MB
@@ -13,7 +14,6 @@ from margay_runtime.providers.model import Model
 
 _MOST_CALLS = 100
 _MOST_BYTES = 8 * MB  # Of request bodies. The older calls lose theirs.
-_PLAIN_QUERY = ("alt", "api-version")
 
 
 @dataclass(slots=True)
@@ -39,7 +39,7 @@ class Inspected:
             return None
         model = self.model
         address, _, query = sent.url.partition("?")
-        query = urlencode([(name, value if name in _PLAIN_QUERY else "HIDDEN") for name, value in parse_qsl(query)])
+        query = urlencode([(name, value if name in PLAIN_QUERY else "HIDDEN") for name, value in parse_qsl(query)])
         return {
             "url": model.without_key("?".join(filter(None, [address, query]))),
             "headers": {name: "[key]" if name == model.preset.key_header else v for name, v in sent.headers.items()},

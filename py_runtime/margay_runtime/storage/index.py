@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from weakref import WeakValueDictionary
 
 import msgspec
 from msgspec import Struct
@@ -26,6 +27,9 @@ class Row(Struct, rename="camel", frozen=True):
     site: str = ""
 
 
+_decode = msgspec.json.Decoder(Row | str).decode
+
+
 def title_of(settings: Settings, messages: Sequence[Message]) -> str:
     if settings.title:
         return settings.title
@@ -46,49 +50,67 @@ def row_of(settings: Settings, messages: Sequence[Message]) -> Row:
 
 
 class Index:
-    """Rows are appended, so a turn costs the same however many conversations there are."""
+    """Rows are appended, so a turn costs the same however many conversations there are.
+
+    A line with only an id voids its row. It is written before the log changes, so a crash leaves no stale row.
+    """
 
     def __init__(self, disk: Disk, home: Home, announce: Callable[[str], None]) -> None:
         self._announce = announce
         self._disk = disk
         self._home = home
         self._changing = asyncio.Lock()
+        self._voided: WeakValueDictionary[str, Log] = WeakValueDictionary()  # By id.
 
     def announce(self, conversation_id: str) -> None:
         self._announce(f"{self._home.owner} {conversation_id}")
 
-    async def record(self, log: Log) -> None:
+    async def void(self, log: Log) -> None:
+        if self._voided.get(log.settings.id) is log:
+            return
         async with self._changing:
+            try:
+                await self._disk.append(self._home.index, encode([log.settings.id]))
+            except MargayError:
+                await self._disk.remove(self._home.index)
+            self._voided[log.settings.id] = log
+
+    async def record(self, log: Log) -> None:
+        async with log.writing, self._changing:
             with suppress(MargayError):  # A cache that cannot be written must not fail a turn.
                 await self._disk.append(self._home.index, encode([row_of(log.settings, log.messages)]))
+                self._voided.pop(log.settings.id, None)
 
-    async def erase(self, key: str) -> None:
+    async def erase(self, conversation_id: str) -> None:
         """Removes every trace of a conversation; its title is part of its history."""
         async with self._changing:
             rows, _ = await self._read()
-            rows.pop(key, None)
+            rows.pop(digest(conversation_id), None)
+            self._voided.pop(conversation_id, None)
             await self._write(rows)
 
     async def rows(self) -> list[Row]:
         """Most recently changed first."""
         async with self._changing:
             cached, lines = await self._read()
+            changing = {digest(name): row_of(log.settings, log.messages) for name, log in list(self._voided.items())}
             rows = {}
             for name in await self._disk.names(self._home.logs):
                 key = name.removesuffix(".jsonl")
-                if key != name and (row := cached.get(key) or await self._rebuild(key)):
+                if key != name and (row := changing.get(key) or cached.get(key) or await self._rebuild(key)):
                     rows[key] = row
-            if rows != cached or lines > 2 * len(rows) + _SPARE_ROWS:
-                await self._write(rows)
+            settled = {key: row for key, row in rows.items() if key not in changing}
+            if settled != cached or lines > 2 * len(rows) + _SPARE_ROWS:
+                await self._write(settled)
         return sorted(rows.values(), key=lambda row: row.updatetime, reverse=True)
 
     async def _read(self) -> tuple[dict[str, Row], int]:
         lines = (await self._disk.read(self._home.index)).splitlines()
         try:
-            latest = {row.id: row for row in map(msgspec.json.Decoder(Row).decode, lines)}
+            latest = {line if isinstance(line, str) else line.id: line for line in map(_decode, lines)}
         except ValueError:
             latest = {}
-        return {digest(name): row for name, row in latest.items()}, len(lines)
+        return {digest(name): row for name, row in latest.items() if isinstance(row, Row)}, len(lines)
 
     async def _write(self, rows: dict[str, Row]) -> None:
         try:

@@ -14,6 +14,7 @@ T = TypeVar("T")
 FORMAT_VERSION = 1
 FORMAT = "format.json"
 BUDGETS = "budgets.json"
+CHANGING_SCRIPT = "changing-script"  # Its id, while Chrome's copy of it may differ from ours.
 MCP = "mcp.json"
 MODELS = "models.json"
 SCRIPTS = "scripts.json"

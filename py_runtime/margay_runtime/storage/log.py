@@ -1,7 +1,7 @@
 """A conversation's append-only log, and the state that follows from it."""
 
 import asyncio
-from collections.abc import Iterable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Protocol, TypeVar
 
@@ -87,7 +87,8 @@ class FileJournal:
 class Log:
     def __init__(self, journal: Journal, settings: Settings, entries: Iterable[Entry] = ()) -> None:
         self._journal = journal
-        self._writing = asyncio.Lock()
+        self.writing = asyncio.Lock()
+        self.before_write: Callable[[Log], Awaitable[None]] | None = None
         self.settings = settings
         self._reset(entries)
 
@@ -138,12 +139,12 @@ class Log:
                 self.attachments[media.attachment_id] = media.mime_type
 
     async def note(self, entry: Note) -> None:
-        async with self._writing:
+        async with self.writing:
             await self._write(entry)
 
     async def say(self, message: M) -> M:
         """Appends a message, linked to the one before it."""
-        async with self._writing:
+        async with self.writing:
             replaced = message.replaces if isinstance(message, User) else ""
             before = self.tree.path_to(replaced)[:-1] if replaced else self.messages
             linked = replace(message, parent_id=before[-1].id) if before else message
@@ -151,15 +152,19 @@ class Log:
             return linked
 
     async def _write(self, entry: Entry) -> None:
+        if self.before_write:
+            await self.before_write(self)
         await self._journal.append(encode([entry]))
         self._apply(entry)
 
     async def rewrite(self, entries: Sequence[Entry]) -> None:
-        async with self._writing:
+        async with self.writing:
+            if self.before_write:
+                await self.before_write(self)
             await self._journal.replace(encode(entries))
             self._reset(entries)
 
     async def move_to(self, journal: Journal) -> None:
-        async with self._writing:
+        async with self.writing:
             await journal.replace(encode(self.entries))
             self._journal = journal

@@ -27,15 +27,13 @@ class Workspace:
     def __init__(self, disk: Disk, home: layout.Home) -> None:
         self._disk = disk
         self._folder = home.workspace
+        self._list = f"{self._folder}/files.json"
         self._changing = asyncio.Lock()
         self.writes: Counter[str] = Counter()  # By path, since Python started. It tells whether a copy is stale.
 
     async def sizes(self) -> dict[str, int]:
         """Every file, by path."""
-        return await layout.read_document(self._disk, f"{self._folder}/files.json", dict[str, int]) or {}
-
-    async def _list(self, sizes: dict[str, int]) -> None:
-        await self._disk.replace(f"{self._folder}/files.json", msgspec.json.encode(sizes))
+        return await layout.read_document(self._disk, self._list, dict[str, int]) or {}
 
     def _file(self, path: str) -> str:
         return f"{self._folder}/{layout.digest(path)}"
@@ -54,10 +52,11 @@ class Workspace:
             sizes = {path: size for path, size in before.items() if path not in gone}
             sizes |= {path: len(data) for path, data in files.items()}
             _check(sizes, files)
-            for path, data in files.items():
-                await self._disk.replace(self._file(path), data)
-                self.writes[path] += 1
-            await self._list(sizes)
+            contents = {self._file(path): data for path, data in files.items()}
+            try:
+                await self._disk.replace_together(contents | {self._list: msgspec.json.encode(sizes)})
+            finally:
+                self.writes.update(files.keys())
             for path in gone & before.keys():
                 await self._disk.remove(self._file(path))
 

@@ -7,18 +7,11 @@ from margay_runtime.builtin.bench import Bench, builtin
 from margay_runtime.builtin.search import search
 from margay_runtime.errors import MargayError, invalid
 from margay_runtime.jsontext import JsonObject
-from margay_runtime.sandbox.cell import Cell
-from margay_runtime.sandbox.python import run_python
+from margay_runtime.sandbox.pdf import pdf_pages
 
 _MOST_REDIRECTS = 10
 _SECONDS = 30
-_READ_PDF = """
-import pypdf
-with open("text", "w", encoding="utf-8", errors="replace") as text:
-    for page in pypdf.PdfReader("download.pdf").pages:
-        if text.tell() < 500_000:
-            text.write(page.extract_text() + "\\n\\n")
-"""
+_PDF_CHARACTERS = 500_000
 _READABLE = re.compile(r"^text/|json|[/+]xml$|javascript|^$")
 
 
@@ -36,15 +29,6 @@ async def _download(bench: Bench, url: str) -> tuple[str, JsonObject]:
     raise MargayError("api_error", "The server redirected too many times.")
 
 
-async def _pdf_text(bench: Bench, data: bytes) -> str:
-    """In the sandbox, since a small PDF can take minutes to read."""
-    async with Cell(bench.may.browser) as cell:
-        ran = await run_python(cell, {"code": _READ_PDF, "files": {"download.pdf": data}}, archives=["packages.zip"])
-    if ran.error:
-        raise invalid("The download cannot be read as a PDF; it may be damaged or encrypted.")
-    return (ran.files.get("text") or b"").decode(errors="replace").strip()
-
-
 @builtin(read_only=True)
 async def web_fetch(bench: Bench, url: str, prompt: str | None = None, max_length: int = 20_000) -> str:
     """Fetch a URL without cookies. Gives a page's main text as Markdown, a PDF's text, or plain text.
@@ -56,7 +40,8 @@ async def web_fetch(bench: Bench, url: str, prompt: str | None = None, max_lengt
     if binascii.a2b_base64(hop["base64"][:8]).startswith(b"%PDF"):
         if hop["cut"]:
             raise limits.too_large("The PDF", limits.FETCH_BYTES)
-        text = await _pdf_text(bench, binascii.a2b_base64(hop["base64"]))
+        pages = await pdf_pages(bench.may.browser, binascii.a2b_base64(hop["base64"]), "The download", _PDF_CHARACTERS)
+        text = "\n\n".join(pages).strip()
     elif _READABLE.search(kind):
         text = await bench.tabs.call("web.read", {"url": url, "type": hop["type"], "base64": hop["base64"]})
     else:

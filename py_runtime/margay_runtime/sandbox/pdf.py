@@ -1,0 +1,19 @@
+"""A PDF's text. It is read in a cell, since a small PDF can take minutes and gigabytes to read."""
+
+from margay_runtime import jsontext, limits
+from margay_runtime.errors import MargayError, invalid
+from margay_runtime.platform import Browser
+from margay_runtime.sandbox.cell import Cell
+from margay_runtime.sandbox.python import run_python
+
+
+async def pdf_pages(browser: Browser, data: bytes, name: str, characters: int = limits.MESSAGE_BYTES) -> list[str]:
+    """Pages are left empty once there are more than that many characters."""
+    try:
+        async with Cell(browser) as cell:
+            ran = await run_python(cell, {"pdf": data, "characters": characters}, archives=["packages.zip"])
+    except MargayError as error:
+        raise invalid(f"{name} cannot be read as a PDF. {error.message}") from None
+    if ran.error:
+        raise invalid(f"{name} cannot be read as a PDF; it may be damaged or encrypted.")
+    return jsontext.checked(ran.result, list[str], "result")
