@@ -73,7 +73,7 @@ class ScriptedModel:
         try:
             dialect.read(heard)
             heard.check_pairs()
-        except (RefusedError, LookupError, TypeError, ValueError) as error:
+        except (RefusedError, AttributeError, LookupError, TypeError, ValueError) as error:
             self.refusals.append(str(error) if isinstance(error, RefusedError) else f"Malformed request: {error!r}")
             return Failure(400, self.refusals[-1])
         if heard.tokens > self.window:

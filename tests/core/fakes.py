@@ -39,6 +39,7 @@ class MemoryDisk:
         self.files = dict(files)
         self.full = False
         self.writes_left = math.inf
+        self.on_change = lambda: None
 
     def _take_room(self, writes):
         self.writes_left -= writes
@@ -48,6 +49,7 @@ class MemoryDisk:
     async def _write(self, path, data):
         self._take_room(1)
         self.files[path] = data
+        self.on_change()
 
     async def read(self, path):
         await asyncio.sleep(0)
@@ -67,7 +69,9 @@ class MemoryDisk:
     async def replace_together(self, files):
         await asyncio.sleep(0)
         self._take_room(len(files))
-        self.files |= files
+        for path, data in files.items():
+            self.files[path] = data
+            self.on_change()
 
     async def truncate(self, path, size):
         self.files[path] = self.files[path][:size]
@@ -75,6 +79,7 @@ class MemoryDisk:
     async def remove(self, path):
         await asyncio.sleep(0)
         self.files = {name: data for name, data in self.files.items() if not f"{name}/".startswith(f"{path}/")}
+        self.on_change()
 
     async def names(self, folder):
         inside = (name.removeprefix(f"{folder}/") for name in self.files if name.startswith(f"{folder}/"))

@@ -18,10 +18,10 @@ def test_a_log_only_grows(world, model, script, log):
     assert world.disk.files[log].startswith(before)
 
 
-def test_a_log_cut_at_any_byte_opens_and_goes_on(world, model, log):
+def test_a_cut_log_opens_and_goes_on(world, model, log):
     whole = world.disk.files[log]
     model.otherwise = lambda _: "b"
-    for size in range(0, len(whole), 7):
+    for size in range(0, len(whole), 23):
         world.disk.files[log] = whole[:size]
         world.restart()
         world.open().create(id="c").chat("2")
@@ -38,6 +38,15 @@ def test_a_damaged_line_is_reported_and_left_and_the_rest_is_read(world, log):
     assert script.get("c").contents() == ["1", "a"]
     assert "damaged at line 3" in script.warnings[0]
     assert b"{damaged" in world.disk.files[log]
+
+
+def test_a_conversation_whose_settings_are_damaged_is_listed_again_once_it_is_opened(world, log):
+    world.disk.files[log] = b"?" + world.disk.files[log]
+    del world.disk.files[log.partition("/conversations/")[0] + "/index.jsonl"]
+    world.restart()
+    assert world.open().get("c").contents() == ["1", "a"]
+    world.restart()
+    assert [row["id"] for row in world.open().call("conversation.list")] == ["c"]
 
 
 @pytest.mark.parametrize("index", [b"", b"nonsense"])

@@ -80,13 +80,12 @@ class Shelf:
         if not entries and not damaged:
             return None
         log = Log(journal, Settings(id=conversation_id, createtime=now_ms(), model=""), entries)
+        if log.settings.id != conversation_id or not any(isinstance(entry, Settings) for entry in entries):
+            await log.note(replace(log.settings, id=conversation_id))  # The damage had taken its name.
         conversation = Conversation(log, self.files, self.index)
         if damaged:
             lines = ", ".join(map(str, damaged[:10]))
             conversation.damage = f'The log of the conversation "{conversation_id[:80]}" is damaged at line {lines}.'
-            if not any(isinstance(entry, Settings) for entry in entries):  # Without them it cannot be listed.
-                with suppress(MargayError):
-                    await log.note(log.settings)
         if log.turn_is_open:
             with suppress(MargayError):  # On a full disk it can still be read.
                 await close_interrupted_turn(log)

@@ -105,7 +105,7 @@ class ModelCall:
             self.trace.duration_ms = self.trace.elapsed_ms
 
     async def _until_answered(self, lanes: Lanes, payer: str) -> Draft:
-        retries = 0
+        retries, unexplained = 0, None
         while True:
             self.draft = Draft()
             try:
@@ -117,7 +117,14 @@ class ModelCall:
                 self.trace.failures.append(error.message)
                 if self._delivered:  # Another try would deliver text twice.
                     raise
-                if not self._apply_remedy(error):
+                if unexplained and error.blames_request:
+                    raise unexplained from None
+                if self._apply_remedy(error.remedy):
+                    continue
+                # State that arrived corrupt can be refused in any words, and would be at every later turn.
+                if error.code == "api_error" and self.trace.status == 400 and self._apply_remedy("state"):
+                    unexplained = error
+                else:
                     retries += 1
                     await self._wait_to_retry(error, retries)
             else:
@@ -126,12 +133,12 @@ class ModelCall:
     def _tell_queued(self, ahead: int) -> None:
         self.audience.status({"type": "queued", "ahead": ahead})
 
-    def _apply_remedy(self, error: ProviderError) -> bool:
-        remedied = _remedied(self.request, error.remedy)
+    def _apply_remedy(self, remedy: Remedy | None) -> bool:
+        remedied = _remedied(self.request, remedy)
         if remedied is self.request or stream.build(remedied) == stream.build(self.request):
             return False
         self.request = remedied
-        self.state_was_refused |= error.remedy == "state"
+        self.state_was_refused |= remedy == "state"
         return True
 
     async def _wait_to_retry(self, error: ProviderError, attempt: int) -> None:

@@ -4,6 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
+import msgspec
+from msgspec.structs import astuple
+
 from margay_runtime.jsontext import JsonObject
 from margay_runtime.messages import Call, FinishReason, Text, Thinking, Usage, new_id
 from margay_runtime.platform import HttpRequest
@@ -11,6 +14,8 @@ from margay_runtime.providers.request import Request
 
 Kind = Literal["text", "thinking", "call", "file"]
 Delta = tuple[Kind, str]
+
+_MOST_TOKENS = 10**9
 
 
 @dataclass(slots=True)
@@ -31,9 +36,23 @@ class Piece:
 class Draft:
     def __init__(self) -> None:
         self.pieces: list[Piece] = []
-        self.usage = Usage()
+        self._usage = Usage()
         self.finish: FinishReason | None = None  # None until the provider has said that it is done.
         self.deltas: list[Delta] = []
+
+    @property
+    def usage(self) -> Usage:
+        return self._usage
+
+    @usage.setter
+    def usage(self, reported: Usage) -> None:
+        """A count that cannot be one would spoil the log and the budget."""
+        self._usage = Usage(*(n if type(n) is int and 0 <= n < _MOST_TOKENS else 0 for n in astuple(reported)))
+
+    def check_types(self) -> None:
+        """Raises ValueError for what the log could not read back."""
+        fields = [(piece.id, piece.name, piece.chunks, piece.state) for piece in self.pieces]
+        msgspec.convert(fields, list[tuple[str, str, list[str], JsonObject | None]])
 
     def open(self, kind: Kind, state: JsonObject | None = None) -> Piece:
         self.pieces.append(Piece(kind, state=state))

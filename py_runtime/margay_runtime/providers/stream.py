@@ -24,6 +24,7 @@ _HALF_EMOJI_AT_END = re.compile(rb'(?<!\\)\\ud[89ab][0-9a-f]{2}(?=")', re.IGNORE
 _HALF_EMOJI_AT_START = re.compile(rb'(?<=")(?=\\ud[c-f])', re.IGNORECASE)
 _LAST_EVENTS = ("message_stop", "response.completed", "response.incomplete")
 _KEPT_BYTES = 1 << 20
+_MISSHAPEN = (ValueError, LookupError, TypeError, AttributeError)
 
 
 def build(request: Request) -> HttpRequest:
@@ -40,6 +41,10 @@ def wrong_address(request: Request, what: str) -> ProviderError:
         f"{request.model.address} answered with {what}, not a model's stream. Check the base URL of "
         f'"{request.model.id}" on Margay\'s Models page: it is the address of the API, and often ends in /v1.',
     )
+
+
+def _unreadable() -> ProviderError:
+    return passing("The provider sent a stream event that cannot be read.")
 
 
 class ReplyStream:
@@ -60,15 +65,19 @@ class ReplyStream:
         if self._head is not None and len(self._head) < _KEPT_BYTES:
             self._head += chunk
         for name, data in self._splitter.feed(chunk):
-            self._event(name, data, lambda: passing("The provider sent a stream event that cannot be read."))
+            self._event(name, data, _unreadable)
 
     def end(self) -> None:
         for name, data in self._splitter.end():
             self._event(name, data, self._cut_short)
         if self._head and (body := self._head.decode(errors="replace").strip()) and body[0] != ":":
             self._whole_body(body)
-        self._reader.end()
         draft = self._draft
+        try:
+            self._reader.end()
+            draft.check_types()
+        except _MISSHAPEN:
+            raise _unreadable() from None
         if not draft.pieces and draft.finish is None and self._request.model.preset.empty_means_too_long:
             raise too_long("the server ended the stream without a word.")
         if draft.finish is None:
@@ -91,7 +100,7 @@ class ReplyStream:
         elif data and name not in (b"ping", b"keepalive"):
             try:
                 self._read(self._decode(data))
-            except (ValueError, LookupError, TypeError, AttributeError):
+            except _MISSHAPEN:
                 raise unreadable() from None
 
     def _decode(self, data: bytes) -> object:
@@ -121,7 +130,7 @@ class ReplyStream:
             document = jsontext.loads(body)
             for event in document if isinstance(document, list) else [document]:
                 self._read(event)
-        except (ValueError, LookupError, TypeError, AttributeError):
+        except _MISSHAPEN:
             raise wrong_address(self._request, f'the text "{body[:80]}"') from None
         if self._draft.finish is None:
             raise wrong_address(self._request, f"the JSON {body[:200]}")

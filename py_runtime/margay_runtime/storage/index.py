@@ -121,6 +121,6 @@ class Index:
     async def _rebuild(self, key: str) -> Row | None:
         entries, _ = parse(await self._disk.read(self._home.log(key)))
         settings = [entry for entry in entries if isinstance(entry, Settings)]
-        if not settings:
+        if not settings or digest(settings[-1].id) != key:
             return None
         return row_of(settings[-1], Log(FileJournal(self._disk, self._home.log(key)), settings[-1], entries).messages)

@@ -121,7 +121,7 @@ class Log:
             case Head() if entry.message_id in self.tree:
                 self.messages = self.tree.path_to(entry.message_id)
             case User():
-                if entry.replaces in self.tree:
+                if entry.replaces and entry.replaces in self.tree:
                     self.messages = self.tree.path_to(entry.replaces)[:-1]
                 self.turn_is_open = True
             case Assistant():

@@ -1,0 +1,188 @@
+"""Each thing that changes the disk, with a crash after each of its writes, and with no room for each."""
+
+import itertools
+import json
+from contextlib import suppress
+
+import pytest
+
+from margay.scripted import Call, Reply
+from tests.core.world import CallError, Page, tool, userscript
+
+HEADER = ("@match https://site.test/*", "@grant CAT.agent.conversation", "@grant CAT.agent.opfs")
+SOURCE = userscript("Test", *HEADER)
+
+
+def saved(script):
+    conversation = script.create(id="e", ephemeral=True)
+    conversation.upload(b"Another note", "text/plain")
+    conversation.call("save")
+
+
+def script_id(script):
+    return script.world.user.call("scripts.list")[0]["id"]
+
+
+CHANGES = {
+    "create": lambda script: script.create(id="new"),
+    "rename": lambda script: script.create(id="c", title="Renamed"),
+    "upload": lambda script: script.get("c").upload(b"Another note", "text/plain"),
+    "fork": lambda script: script.get("c").fork(),
+    "save": saved,
+    "clear": lambda script: script.get("c").call("clear"),
+    "delete": lambda script: script.get("c").call("delete"),
+    "overwrite a file": lambda script: script.call("opfs.write", path="a", content="Longer than before"),
+    "delete a file": lambda script: script.call("opfs.delete", path="a"),
+    "add a model": lambda script: script.world.add_model(id="other"),
+    "install": lambda script: script.world.user.call("scripts.install", source=userscript("Other")),
+    "update": lambda script: script.world.user.call("scripts.install", source=f"{SOURCE}newer()"),
+    "switch off": lambda script: script.world.user.call("scripts.switch", id=script_id(script), enabled=False),
+    "remove": lambda script: script.world.user.call("scripts.remove", id=script_id(script)),
+}
+
+
+class Profile:
+    """A script with a conversation, an attachment and a file. It can be put back as it was."""
+
+    def __init__(self, world):
+        self.world = world
+        script = world.open(SOURCE)
+        world.model.say("a")
+        conversation = script.create(id="c")
+        conversation.chat([conversation.upload(b"A note", "text/plain", "note")])
+        script.call("opfs.write", path="a", content="Old")
+        self._secret, self._registered = script.sender["secret"], {}
+        self._start = self.snapshot()
+
+    def snapshot(self):
+        return dict(self.world.disk.files), self.registered()
+
+    def restart(self, snapshot=None):
+        self.world.disk.files, self._registered = snapshot or self._start
+        self.world.restart()
+        return Page(self.world, self._secret, "https://site.test/")
+
+    def registered(self):
+        """What Chrome holds: whether each script is on, and its code."""
+        held = dict(self._registered)
+        for method, params in self.world.host.calls:
+            if method == "scripts.register":
+                entry = params["entry"]
+                code = params["program"]["code"] if "program" in params else held[entry["id"]][1]
+                held[entry["id"]] = entry["enabled"], code
+            elif method == "scripts.unregister":
+                held.pop(params, None)
+        return held
+
+    def seen(self):
+        user, conversations = self.world.user, []
+        for row in user.call("conversations.list"):
+            messages = user.call("conversations.read", owner=row["owner"], id=row["id"])["messages"]
+            conversations.append((row["title"], [message["content"] for message in messages]))
+        scripts = [user.call("scripts.source", id=script["id"]) for script in user.call("scripts.list")]
+        files = {path: data for path, data in self.world.disk.files.items() if "/workspace/" in path}
+        models = json.loads(self.world.disk.files["models.json"])
+        return {"talk": sorted(conversations), "scripts": scripts, "chrome": self.registered(), "models": models} | {
+            "files": files,
+            "attachments": sorted(path for path in self.world.disk.files if "/attachments/" in path),
+        }
+
+    def snapshots_during(self, change):
+        script, snapshots = self.restart(), []
+        self.world.disk.on_change = lambda: snapshots.append(self.snapshot())
+        # Chrome may be a step ahead of the disk, too.
+        answers = dict.fromkeys(["scripts.register", "scripts.unregister"], lambda _: self.world.disk.on_change())
+        self.world.host.answers |= answers
+        change(script)
+        return snapshots[:]
+
+    def assert_the_list_is_true(self):
+        listed = self.world.user.call("conversations.list")
+        files, registered = self.snapshot()
+        self.restart(({path: data for path, data in files.items() if "index" not in path}, registered))
+        assert listed == self.world.user.call("conversations.list")
+
+
+@pytest.fixture
+def profile(world):
+    return Profile(world)
+
+
+@pytest.mark.parametrize("name", CHANGES)
+def test_with_no_room_nothing_is_half_applied(world, profile, name):
+    profile.restart()
+    before = profile.seen()
+    for room in itertools.count():
+        script = profile.restart()
+        world.disk.writes_left = room
+        codes = []
+        try:
+            CHANGES[name](script)
+        except CallError as error:
+            codes.append(error.code)
+        profile.assert_the_list_is_true()
+        if not codes:
+            break
+        assert (codes, profile.seen()) == (["storage_error"], before)
+    assert profile.seen() != before
+    assert (room == 0) == (name == "delete")  # Which is how room is made.
+
+
+@pytest.mark.parametrize("name", CHANGES)
+def test_after_a_crash_it_has_happened_or_not(profile, name):
+    def seen():
+        return {kind: value for kind, value in profile.seen().items() if kind not in ("files", "attachments")}
+
+    profile.restart()
+    before = seen()
+    snapshots = profile.snapshots_during(CHANGES[name])
+    after = seen()
+    assert snapshots
+    for snapshot in snapshots:
+        profile.restart(snapshot)
+        profile.assert_the_list_is_true()
+        assert seen() in (before, after)
+
+
+class Paying:
+    def __init__(self, model):
+        self.ran = []
+        self.tools = [tool("pay", lambda arguments: self.ran.append(arguments["to"]) or "Paid")]
+        model.otherwise = self._answer
+
+    @staticmethod
+    def _answer(heard):
+        return Reply(calls=[Call("pay", {"to": to}) for to in "ab"]) if heard.texts[-1] == "Pay" else "Done"
+
+    def assert_it_goes_on(self, script):
+        ran, conversation = self.ran[:], script.get("c", tools=self.tools)
+        assert conversation.chat("Next")["content"] == "Done"
+        earlier = conversation.messages()[:-2]
+        assert earlier[-1]["content"] in ("a", "Done") or earlier[-1]["error"]
+        assert self.ran == ran
+        return [message["content"] for message in earlier if message["role"] == "tool"]
+
+
+def test_a_turn_with_a_crash_after_each_write(model, profile):
+    paying, results = Paying(model), set()
+    for snapshot in profile.snapshots_during(lambda script: script.get("c", tools=paying.tools).chat("Pay")):
+        profile.restart(snapshot)
+        profile.assert_the_list_is_true()
+        told = paying.assert_it_goes_on(profile.restart(snapshot))
+        results.add(tuple(next(w for w in ("Paid", "unknown", "not run") if w in result) for result in told))
+    steps = [(), ("not run", "not run"), ("unknown", "not run"), ("Paid", "not run"), ("Paid", "unknown")]
+    assert results == {*steps, ("Paid", "Paid")}
+
+
+def test_a_turn_with_no_room_for_each_write(world, model, profile):
+    paying, reply, room = Paying(model), None, 0
+    while reply is None:
+        script, paying.ran = profile.restart(), []
+        world.disk.writes_left, room = room, room + 1
+        with suppress(CallError):
+            reply = (turn := script.get("c", tools=paying.tools).stream("Pay")).result()
+        assert reply or turn.outcome.result()["error"]["code"] == "storage_error"
+        world.disk.writes_left = 1000
+        told = paying.assert_it_goes_on(script)
+        assert sum("this tool was not run" not in result for result in told) == len(paying.ran)
+    assert room > 7

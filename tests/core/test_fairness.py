@@ -1,0 +1,74 @@
+"""No script holds up another."""
+
+import sys
+
+import pytest
+
+from margay.scripted import Call, Pause, Reply
+from tests.core.world import fails, tool, userscript
+
+BACKTRACKING = "^(a+)+$"
+MULTIPLYING = {f"d{n}": {"allOf": [{"$ref": f"#/$defs/d{n + 1}"}] * 2} for n in range(60)} | {"d60": {}}
+with_an_alarm = pytest.mark.skipif(sys.platform == "emscripten", reason="tests/browser has the worker's alarm")
+
+
+@pytest.fixture
+def pauses(world, model):
+    """Of the streams that have begun, by their prompt, from a server that speaks HTTP/1.1."""
+    world.add_model(baseUrl="http://llm.test/v1", idleTimeout=10)
+    pauses = {}
+    model.otherwise = lambda heard: Reply([pauses.setdefault(heard.texts[-1], Pause()), heard.texts[-1]])
+    return pauses
+
+
+def flood(script, name, count):
+    return [script.create(ephemeral=True).stream(f"{name}{number}") for number in range(count)]
+
+
+def test_a_free_connection_goes_to_the_script_that_has_the_fewest(world, script, pauses):
+    many, few = flood(script, "many", 20), flood(world.open(userscript("Other")), "few", 4)
+    assert (len(pauses), many[7].statuses, few[0].statuses) == (
+        6,
+        [{"type": "queued", "ahead": 1}],
+        [{"type": "queued", "ahead": 0}],
+    )
+    for number in range(4):
+        pauses[f"many{number}"].release()
+        many[number].result()
+    assert list(pauses)[6:] == ["few0", "few1", "few2", "many6"]
+
+
+def test_waiting_for_a_connection_is_not_the_models_silence(world, script, pauses):
+    turns = flood(script, "", 18)
+    for _ in range(3):
+        world.wait(8)
+        for pause in list(pauses.values()):
+            pause.release()
+    assert [turn.result()["content"] for turn in turns] == [str(number) for number in range(18)]
+
+
+def test_turns_that_are_stopped_give_up_their_connection_or_their_place(world, script, pauses):
+    for turn in reversed(flood(script, "stopped", 12)):
+        turn.cancel()
+    world.wait(0.001)
+    flood(script, "", 7)
+    assert [prompt for prompt in pauses if prompt.isdigit()] == list("012345")
+
+
+@with_an_alarm
+@pytest.mark.parametrize(
+    "parameters",
+    [{"patternProperties": {BACKTRACKING: {}}}, {"$ref": "#/$defs/d0", "$defs": MULTIPLYING}],
+    ids=["pattern", "references"],
+)
+def test_arguments_that_would_take_for_ever_to_check_are_refused(model, script, parameters):
+    model.say(Reply(calls=[Call("t", {"a" * 50 + "!": 1})]), "Done")
+    [call] = script.create(tools=[tool("t", parameters=parameters)]).chat("Go")["toolCalls"]
+    assert (call["status"], "took too long" in call["result"]) == ("error", True)
+
+
+def test_an_answer_with_an_endless_code_fence_is_wrong_at_once(model, script):
+    model.window = 1_000_000
+    model.say("```" + " " * 200_000, "No")
+    with fails("invalid_output"):
+        script.create().chat("Go", schema={"type": "object"})
