@@ -19,6 +19,7 @@ async function boot(): Promise<Server> {
   const packages = fetch("packages.zip").then((response) => response.arrayBuffer());
   const module: { loadPyodide: typeof loadPyodide } = await import(new URL("pyodide/pyodide.mjs", location.href).href);
   const pyodide = await module.loadPyodide();
+  Object.assign(globalThis, { pyodide }); // For whoever debugs this worker.
   pyodide.FS.writeFile("/packages.zip", new Uint8Array(await packages), { canOwn: true });
   pyodide.runPython(`
 import site, sys, zipfile
@@ -31,7 +32,8 @@ sys.path.append("/packages.zip")
 `);
   const main = pyodide.pyimport("margay_runtime.browser.main");
   await holdForLife(PYTHON_IS_RUNNING); // A predecessor may still be closing its files.
-  return main.start(createHost((port, frame) => relay?.postMessage([port, frame] satisfies FromPython)));
+  postMessage("running");
+  return main.start(createHost(pyodide, (port, frame) => relay?.postMessage([port, frame] satisfies FromPython)));
 }
 
 const booted = boot();

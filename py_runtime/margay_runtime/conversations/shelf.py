@@ -80,6 +80,8 @@ class Shelf:
         if not entries and not damaged:
             return None
         log = Log(journal, Settings(id=conversation_id, createtime=now_ms(), model=""), entries)
+        if log.settings.id != conversation_id or not any(isinstance(entry, Settings) for entry in entries):
+            await log.note(replace(log.settings, id=conversation_id))  # The damage had taken its name.
         conversation = Conversation(log, self.files, self.index)
         if damaged:
             lines = ", ".join(map(str, damaged[:10]))
@@ -130,7 +132,7 @@ class Shelf:
         except MargayError:
             await self.files.release(conversation.key, blobs)
             raise
-        conversation.mirror = None
+        conversation.mirror, conversation.log.before_write = None, self.index.void
         self._keep(conversation.key, conversation)
 
     async def adopt(self, source: Conversation) -> bool:
@@ -175,13 +177,14 @@ class Shelf:
                 conversation.mirror.blobs = {}
                 await conversation.mirror.replace(b"")
             else:
+                await self.index.void(conversation.log)
                 await self._disk.remove(self._home.log(conversation.key))
             conversation.deleted = True
             await self._erase_traces(conversation, list(conversation.log.attachments))
 
     async def _erase_traces(self, conversation: Conversation, attachment_ids: list[str]) -> None:
         if conversation.mirror is None:
-            await self.index.erase(conversation.key)
+            await self.index.erase(conversation.log.settings.id)
             await self.files.release(conversation.key, attachment_ids)
             conversation.announce()
 

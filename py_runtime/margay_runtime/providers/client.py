@@ -16,6 +16,7 @@ from margay_runtime.platform import HttpRequest, HttpResponse, NetworkError, Pla
 from margay_runtime.providers import stream
 from margay_runtime.providers.draft import Delta, Draft
 from margay_runtime.providers.failures import ProviderError, Remedy, classify, passing
+from margay_runtime.providers.lanes import Lanes
 from margay_runtime.providers.request import Request
 
 RETRIES = 3
@@ -97,36 +98,47 @@ class ModelCall:
     trace: Trace = field(default_factory=Trace)
     _delivered: bool = False
 
-    async def run(self) -> Draft:
+    async def run(self, lanes: Lanes, payer: str) -> Draft:
         try:
-            return await self._until_answered()
+            return await self._until_answered(lanes, payer)
         finally:
             self.trace.duration_ms = self.trace.elapsed_ms
 
-    async def _until_answered(self) -> Draft:
-        retries = 0
+    async def _until_answered(self, lanes: Lanes, payer: str) -> Draft:
+        retries, unexplained = 0, None
         while True:
             self.draft = Draft()
             try:
-                await self._attempt(self.draft)
+                async with lanes.taken(self.request.model.base_url, payer, self._tell_queued):
+                    await self._attempt(self.draft)
             except ProviderError as error:
                 error.message = self.request.model.without_key(error.message)
                 error.args = (error.message,)
                 self.trace.failures.append(error.message)
                 if self._delivered:  # Another try would deliver text twice.
                     raise
-                if not self._apply_remedy(error):
+                if unexplained and error.blames_request:
+                    raise unexplained from None
+                if self._apply_remedy(error.remedy):
+                    continue
+                # State that arrived corrupt can be refused in any words, and would be at every later turn.
+                if error.code == "api_error" and self.trace.status == 400 and self._apply_remedy("state"):
+                    unexplained = error
+                else:
                     retries += 1
                     await self._wait_to_retry(error, retries)
             else:
                 return self.draft
 
-    def _apply_remedy(self, error: ProviderError) -> bool:
-        remedied = _remedied(self.request, error.remedy)
+    def _tell_queued(self, ahead: int) -> None:
+        self.audience.status({"type": "queued", "ahead": ahead})
+
+    def _apply_remedy(self, remedy: Remedy | None) -> bool:
+        remedied = _remedied(self.request, remedy)
         if remedied is self.request or stream.build(remedied) == stream.build(self.request):
             return False
         self.request = remedied
-        self.state_was_refused |= error.remedy == "state"
+        self.state_was_refused |= remedy == "state"
         return True
 
     async def _wait_to_retry(self, error: ProviderError, attempt: int) -> None:
@@ -158,7 +170,7 @@ class ModelCall:
             if response is not None:
                 raise passing(f"The connection broke before the reply was complete ({error}).") from None
             raise passing(
-                f"Could not reach {model.base_url} ({error}). Check that the server is running, and the "
+                f"Could not reach {model.address} ({error}). Check that the server is running, and the "
                 f'base URL of "{model.id}" on Margay\'s Models page.'
             ) from None
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import msgspec
 
-from margay_runtime import jsontext
+from margay_runtime import jsontext, limits
 from margay_runtime.platform import HttpRequest
 from margay_runtime.providers import anthropic, chat, gemini, responses
 from margay_runtime.providers.draft import Draft, Wire
@@ -24,6 +24,7 @@ _HALF_EMOJI_AT_END = re.compile(rb'(?<!\\)\\ud[89ab][0-9a-f]{2}(?=")', re.IGNORE
 _HALF_EMOJI_AT_START = re.compile(rb'(?<=")(?=\\ud[c-f])', re.IGNORECASE)
 _LAST_EVENTS = ("message_stop", "response.completed", "response.incomplete")
 _KEPT_BYTES = 1 << 20
+_MISSHAPEN = (ValueError, LookupError, TypeError, AttributeError)
 
 
 def build(request: Request) -> HttpRequest:
@@ -37,9 +38,13 @@ def is_html(body: str) -> bool:
 def wrong_address(request: Request, what: str) -> ProviderError:
     return ProviderError(
         "api_error",
-        f"{request.model.base_url} answered with {what}, not a model's stream. Check the base URL of "
+        f"{request.model.address} answered with {what}, not a model's stream. Check the base URL of "
         f'"{request.model.id}" on Margay\'s Models page: it is the address of the API, and often ends in /v1.',
     )
+
+
+def _unreadable() -> ProviderError:
+    return passing("The provider sent a stream event that cannot be read.")
 
 
 class ReplyStream:
@@ -50,21 +55,29 @@ class ReplyStream:
         self._splitter = EventSplitter()
         self._head: bytearray | None = bytearray()  # The body so far, until it proves to be a stream.
         self._half_emoji = b""
+        self._size = 0
         self.closed = False  # The server has said that nothing follows.
 
     def feed(self, chunk: bytes) -> None:
+        self._size += len(chunk)
+        if self._size > limits.STREAM_BYTES:
+            raise ProviderError("api_error", limits.too_large("The provider's stream", limits.STREAM_BYTES).message)
         if self._head is not None and len(self._head) < _KEPT_BYTES:
             self._head += chunk
         for name, data in self._splitter.feed(chunk):
-            self._event(name, data, lambda: passing("The provider sent a stream event that cannot be read."))
+            self._event(name, data, _unreadable)
 
     def end(self) -> None:
         for name, data in self._splitter.end():
             self._event(name, data, self._cut_short)
         if self._head and (body := self._head.decode(errors="replace").strip()) and body[0] != ":":
             self._whole_body(body)
-        self._reader.end()
         draft = self._draft
+        try:
+            self._reader.end()
+            draft.check_types()
+        except _MISSHAPEN:
+            raise _unreadable() from None
         if not draft.pieces and draft.finish is None and self._request.model.preset.empty_means_too_long:
             raise too_long("the server ended the stream without a word.")
         if draft.finish is None:
@@ -87,7 +100,7 @@ class ReplyStream:
         elif data and name not in (b"ping", b"keepalive"):
             try:
                 self._read(self._decode(data))
-            except (ValueError, LookupError, TypeError, AttributeError):
+            except _MISSHAPEN:
                 raise unreadable() from None
 
     def _decode(self, data: bytes) -> object:
@@ -117,7 +130,7 @@ class ReplyStream:
             document = jsontext.loads(body)
             for event in document if isinstance(document, list) else [document]:
                 self._read(event)
-        except (ValueError, LookupError, TypeError, AttributeError):
+        except _MISSHAPEN:
             raise wrong_address(self._request, f'the text "{body[:80]}"') from None
         if self._draft.finish is None:
             raise wrong_address(self._request, f"the JSON {body[:200]}")
