@@ -1,13 +1,12 @@
 """How fast the management page opens a long list and a long conversation, and how smoothly it scrolls."""
 
+import json
 import statistics
+from hashlib import sha256
 
 from playwright.sync_api import Page
 
 from margay import Browser, launch
-from margay_runtime.messages import Assistant, Entry, Settings, Text, Usage, User
-from margay_runtime.storage.layout import Home, digest
-from margay_runtime.storage.log import encode
 
 CONVERSATIONS = 1000
 MESSAGES = 5000
@@ -56,11 +55,14 @@ SCROLL = """async (frames) => {
 
 
 def log_of(name: str, messages: int) -> dict[str, str]:
-    entries: list[Entry] = [Settings(id=name, createtime=0, model="any")]
+    """Its path and its text, as docs/storage.md describes them."""
+    lines: list[object] = [{"type": "settings", "id": name, "createtime": 0, "model": "any"}]
     for number in range(messages // 2):
-        entries.append(User(content=f"Question {number} of {name}: what is a margay?"))
-        entries.append(Assistant(parts=[Text(REPLY)], model_id="any", usage=Usage(1000, 60)))
-    return {Home("user").log(digest(name)): encode(entries).decode()}
+        lines.append({"type": "user", "id": f"q{number}", "content": f"Question {number}: what is a margay?"})
+        parts = [{"type": "text", "text": REPLY}]
+        lines.append({"type": "assistant", "id": f"a{number}", "parts": parts, "modelId": "any"})
+    path = f"owners/user/conversations/{sha256(name.encode()).hexdigest()[:32]}.jsonl"
+    return {path: "".join(f"{json.dumps(line)}\n" for line in lines)}
 
 
 def fresh_page(browser: Browser) -> Page:

@@ -22,7 +22,7 @@ _MODULES = {
 }
 _PAGES = {f"ui/{page}": f"ui/{page}.tsx" for page in ("manage", "panel", "install", "ask", "popup")}
 _PAGES["ui/style"] = "ui/styles/all.css"
-_PAGE_OPTIONS = ("--splitting", "--chunk-names=ui/[name]-[hash]", "--jsx=automatic", "--jsx-import-source=preact")
+_PAGE_OPTIONS = ("--splitting", "--minify", "--chunk-names=ui/[name]-[hash]", "--jsx=automatic", "--jsx-import-source=preact")
 _INJECTED = {name: f"{name}.ts" for name in ("in_isolation", "in_page", "relay")}
 
 
@@ -47,8 +47,10 @@ def _write_llama_worker() -> None:
 
 def _write_manifest() -> None:
     # In a lasting profile Chrome keeps running the old service worker until its file name changes.
+    # The name also tells it when scripts were registered by another build.
     service = EXTENSION / "service.js"
-    service = service.rename(service.with_stem(f"service-{fingerprint([service])[:12]}"))
+    build = fingerprint([service, PACKAGES / ".stamp", ROOT / "js_shim"])
+    service = service.rename(service.with_stem(f"service-{build[:12]}"))
     manifest = json.loads((_SOURCE / "manifest.json").read_text("utf-8"))
     manifest["background"] = {"service_worker": service.name, "type": "module"}
     (EXTENSION / "manifest.json").write_text(json.dumps(manifest, indent=2), "utf-8")

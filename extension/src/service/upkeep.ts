@@ -47,8 +47,8 @@ export async function setUp(): Promise<void> {
 
 /** What an older Margay registered may not suit this one's shim. */
 export async function registerAgainIfUpdated(): Promise<void> {
-  const { version } = chrome.runtime.getManifest();
-  if ((await chrome.storage.local.get("registeredBy")).registeredBy === version) return;
+  const build = location.pathname;
+  if ((await chrome.storage.local.get("registeredBy")).registeredBy === build) return;
   await callPython("scripts.registerAgain");
-  await chrome.storage.local.set({ registeredBy: version });
+  await chrome.storage.local.set({ registeredBy: build });
 }

@@ -81,9 +81,9 @@ class Backup:
             if path not in workspaces and not await self._restore_file(disk, path):
                 kept.append("a conversation" if _LOG.fullmatch(path) else "a workspace file")
         for path, brought in {**workspaces, layout.BUDGETS: self._documents.get(layout.BUDGETS, {})}.items():
-            await disk.replace(
-                path, msgspec.json.encode(brought | (await layout.read_document(disk, path, dict) or {}))
-            )
+            if brought:
+                here = await layout.read_document(disk, path, dict) or {}
+                await disk.replace(path, msgspec.json.encode(brought | here))
         await platform.browser.call("stored.add", self._documents.get(BROWSERS, {}))
         for document in DOCUMENTS:
             if document.items(brought := self._documents.get(document.path)):
