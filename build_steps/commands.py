@@ -11,7 +11,7 @@ from build_steps.bundle import build_extension
 from build_steps.environments import PYTHON, node_tool, pip
 from build_steps.locks import write_locks
 from build_steps.runtime import build_runtime
-from build_steps.shell import EXTENSION, ROOT, BuildError, run
+from build_steps.shell import EXTENSION, ROOT, VENV, BuildError, program_in, run
 
 
 def _build() -> None:
@@ -61,6 +61,8 @@ def check(_arguments: list[str]) -> None:
     _hand_over("ruff", "check")
     _hand_over("ruff", "format", "--check")
     _hand_over("mypy")
+    imports = (program_in(VENV, "lint-imports"), "--config", ROOT / "pyproject.toml", "--no-cache")
+    run(*imports, folder=ROOT / "py_runtime")
     for project in sorted(ROOT.glob("[!.]*/tsconfig*.json")):
         run(node_tool("tsc"), "--project", project, quiet=False)
     run(node_tool("biome"), "ci", "--error-on-warnings", quiet=False)

@@ -24,11 +24,11 @@ def program_in(environment: Path, name: str) -> Path:
     return environment / "Scripts" / f"{name}.exe" if os.name == "nt" else environment / "bin" / name
 
 
-def run(*command: str | Path, quiet: bool = True) -> str:
+def run(*command: str | Path, quiet: bool = True, folder: Path = ROOT) -> str:
     """A quiet command's output is returned, and shown only if it fails."""
     words = [shutil.which(str(command[0])) or str(command[0]), *map(str, command[1:])]
     try:
-        done = subprocess.run(words, cwd=ROOT, capture_output=quiet, encoding="utf-8", errors="replace", check=False)
+        done = subprocess.run(words, cwd=folder, capture_output=quiet, encoding="utf-8", errors="replace", check=False)
     except OSError as error:
         raise BuildError(f"Could not start {words[0]}: {error.strerror}.") from None
     if done.returncode:

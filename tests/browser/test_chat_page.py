@@ -269,11 +269,11 @@ def test_beside_a_page_the_model_reads_it_once_allowed_and_never_margays_own(lab
     lab.site.serve("/", f"{BLANK}The page's own words")
     panel = view(lab, name="panel.html")
     lab.open().bring_to_front()
-    for allow, heard in [([], False), (["get_tab_content"], True)]:
-        lab.browser.answer_in_advance(allow=allow)
+    for answer, heard in [("No", False), ("Once", True)]:
         model.say(Reply(calls=[Call("get_tab_content")]), f"Read: {heard}")
         panel.get_by_role("textbox", name="Message", exact=True).fill("Read this")
         button(panel, "Send").dispatch_event("click")
+        button(panel.get_by_role("region", name="Let the model use"), answer).dispatch_event("click")
         expect(panel.get_by_text(f"Read: {heard}")).to_be_attached()
         assert ("own words" in history(model.requests[-1])[-1]) is heard
 

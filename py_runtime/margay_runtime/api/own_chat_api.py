@@ -12,6 +12,7 @@ from margay_runtime.api.chat_api import ScriptTurn, turns_of
 from margay_runtime.api.peer import Call, Method
 from margay_runtime.api.script_tools import ScriptTools
 from margay_runtime.builtin.authority import Authority
+from margay_runtime.builtin.in_chat import ChatQuestions
 from margay_runtime.caller import USER, Caller
 from margay_runtime.conversations import views
 from margay_runtime.conversations.conversation import Conversation
@@ -50,7 +51,8 @@ class OwnChatApi:
     access: Access
 
     def methods(self) -> dict[str, Method]:
-        return {"chat.say": self.say, "chat.follow": self.follow, "chat.stop": self.stop}
+        turns = {"chat.say": self.say, "chat.follow": self.follow, "chat.stop": self.stop}
+        return {**turns, "chat.questions": self.questions, "chat.answer": self.answer}
 
     async def say(self, call: Call) -> JsonObject:
         """Answers once the message is stored; the turn goes on without the page. Without an `id` it is a new chat."""
@@ -67,7 +69,7 @@ class OwnChatApi:
 
     async def _begin(self, call: Call, owner: str, conversation: Conversation) -> JsonObject:
         beginning = _Beginning(asyncio.get_running_loop().create_future())
-        question = self._question(call, owner)
+        question = self._question(call, owner, ChatQuestions(conversation.announce))
         turn = ScriptTurn(self.services, conversation, self.access.shelf_of(owner), question, Feed([beginning]))
         turn.tools = ScriptTools(conversation, self.services.renderer)
         either: list[asyncio.Future[Any]] = [beginning.stored, turn.ended]
@@ -76,7 +78,7 @@ class OwnChatApi:
             await turn.reply()
         return {"owner": owner, "id": conversation.log.settings.id, "warnings": beginning.warnings}
 
-    def _question(self, call: Call, owner: str) -> Question:
+    def _question(self, call: Call, owner: str, asked: ChatQuestions) -> Question:
         shelf, fresh = self.access.shelf_of(owner), {}
         blocks = call.argument("blocks", list[JsonObject] | None) or []
         for file, data in zip(call.argument("files", list[dict[str, str]] | None) or (), call.blobs, strict=False):
@@ -94,7 +96,7 @@ class OwnChatApi:
             read_content([*blocks, {"type": "text", "text": text}] if blocks else text),
             ChatOptions(),
             [],
-            Authority(self.services.platform.browser, call.peer.sender, lambda: caller),
+            Authority(self.services.platform.browser, call.peer.sender, lambda: caller, chat=asked),
             Desk(shelf.workspace, find),
             self.outfitter,
             call.argument("replaces", str | None) or "",
@@ -117,3 +119,13 @@ class OwnChatApi:
     async def stop(self, call: Call) -> None:
         for turn in (await self.access.any_conversation(call)).turns:
             turn.cancel()
+
+    async def _asked(self, call: Call) -> list[ChatQuestions]:
+        return [turn.asked for turn in (await self.access.any_conversation(call)).turns if turn.asked]
+
+    async def questions(self, call: Call) -> list[JsonObject]:
+        return [question for asked in await self._asked(call) for question in asked.waiting]
+
+    async def answer(self, call: Call) -> None:
+        for asked in await self._asked(call):
+            asked.answer(call.argument("key", str), call.argument("answer", str | list[str]))

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urlsplit
 
+from margay_runtime.builtin.in_chat import ChatQuestions
 from margay_runtime.caller import Caller
 from margay_runtime.errors import MargayError
 from margay_runtime.jsontext import JsonObject
@@ -39,6 +40,7 @@ class Authority:
     sender: Sender
     caller: Callable[[], Caller]  # Raises once the script is removed or switched off.
     on_wait: Callable[[JsonObject], None] = lambda _: None
+    chat: ChatQuestions | None = None  # For the user's own turns.
     _asking: asyncio.Lock = field(default_factory=asyncio.Lock)
 
     def _is_home(self, url: str) -> bool:
@@ -112,7 +114,7 @@ class Authority:
             names = {_ANY, act.tool, *(f"{p}{h}" for p in ("", f"{act.tool}:") for h in _spellings(url))}
             if any(approval in wanted for approval in state["standing"]) or names & set(state["allowed"]):
                 return
-            answer = None if state["unattended"] else await self._put(act, host, sites_deed)
+            answer = None if state["unattended"] and not self.chat else await self._put(act, host, sites_deed)
             if answer in ("always", "anywhere"):
                 approval = wanted[answer == "anywhere"]
                 await self.browser.call("approvals.change", {"id": caller.id, "approval": approval, "allowed": True})
@@ -142,7 +144,9 @@ class Authority:
         return await self.question(question, _APPROVAL_SECONDS, shared)
 
     async def question(self, fields: JsonObject, seconds: float, key: str | None = None) -> Any:
-        """Shows a window of the extension. None if it is closed or left unanswered."""
+        """Asks in the user's own chat, or else in a window. None if it is closed or left unanswered."""
+        if self.chat:
+            return await self.chat.ask(fields, seconds)
         key = key or new_id()
         question = fields | {"script": self.caller().name, "page": self.sender.site}
         try:

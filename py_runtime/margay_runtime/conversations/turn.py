@@ -51,6 +51,7 @@ class Turn:
         self._conversation = conversation
         self._shelf = shelf
         self._question = question
+        self.asked = question.authority.chat
         self._speaker: Speaker | None = None
         self._stopping = False
         self._revoked: MargayError | None = None

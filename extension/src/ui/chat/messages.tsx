@@ -5,6 +5,7 @@ import { Button, IconButton } from "../kit/controls";
 import { Folded, Loading, LongText } from "../kit/states";
 import { Markdown } from "./markdown";
 import { type Deeds, Message, Thinking } from "./message";
+import { Questions } from "./questions";
 import type { Live, Reader } from "./use_transcript";
 
 const FORMATTED_AT_ONCE = 12;
@@ -18,9 +19,9 @@ function statusWords(status: Margay.Status | undefined): string {
     case "retrying":
       return `Trying again, ${status.attempt} of ${status.maxRetries}: ${status.error}`;
     case "approval":
-      return `Waiting for you to allow ${status.tool}, in another window…`;
+      return `Waiting for you to allow ${status.tool}…`;
     case "question":
-      return "Waiting for your answer, in another window…";
+      return "Waiting for your answer…";
     case "compacting":
       return "Compacting the history…";
     default:
@@ -72,6 +73,7 @@ export function Messages({ reader, deeds, at }: { reader: Reader; deeds: Deeds; 
           {messages.length === 0 && !live && <p class="faint">Nothing has been said yet.</p>}
           {list}
           {live && <Writing live={live} />}
+          {live && <Questions which={deeds.which} />}
           {warnings.map((warning) => (
             <p key={warning} class="faint said" role="note">
               {warning}
