@@ -22,7 +22,13 @@ _MODULES = {
 }
 _PAGES = {f"ui/{page}": f"ui/{page}.tsx" for page in ("manage", "panel", "install", "ask", "popup")}
 _PAGES["ui/style"] = "ui/styles/all.css"
-_PAGE_OPTIONS = ("--splitting", "--minify", "--chunk-names=ui/[name]-[hash]", "--jsx=automatic", "--jsx-import-source=preact")
+_PAGE_OPTIONS = (
+    "--splitting",
+    "--minify",
+    "--chunk-names=ui/[name]-[hash]",
+    "--jsx=automatic",
+    "--jsx-import-source=preact",
+)
 _INJECTED = {name: f"{name}.ts" for name in ("in_isolation", "in_page", "relay")}
 
 

@@ -8,7 +8,7 @@ from margay.scripted import Call, Reply
 from tests.browser.lab import outcome
 from tests.browser.test_attachments import picture
 from tests.browser.test_mcp import FORMS, shared_official  # noqa: F401
-from tests.manual import ROOT, UNCLAIMED, sample
+from tests.manual import UNCLAIMED, sample
 
 PAGE = "<title>Cats</title><p>Margays climb. <a href=a>One</a> <a href=b>Two</a>"
 SCRIPTS = {
@@ -19,7 +19,6 @@ SCRIPTS = {
     sample("@name   Keep a reading log"): (["Nothing yet"], '"Cats"', "2 messages so far"),
 }
 UPLOAD = sample("conversation.upload(await")
-PYTEST = sample("def test_the_translator")
 LAUNCH = sample("with launch(profile=None")
 MCP = sample("browser.add_mcp_server(")
 SKILL = {
@@ -30,6 +29,7 @@ SKILL = {
 TRY_SKILL = sample("@name   Try the skill")
 DEPENDENCIES = sample("# /// script")
 # test_command.py runs these, and CI the test command.
+sample("def test_the_translator")
 sample("python3 build.py demo")
 sample("margay run try.user.js --watch")
 
@@ -57,7 +57,7 @@ def test_a_whole_script(lab, model, source):
 
 def test_uploading_an_image(lab, model):
     model.say("A square")
-    url = lab.site.serve("/a.png", picture(), {"content-type": "image/png"})
+    url = lab.site.serve("/a.png", picture((2, 2)), {"content-type": "image/png"})
     lab.run(f"""const [conversation, image] = [await create(), {{ src: "{url}" }}]; {UPLOAD}""")
     assert [mime_type for mime_type, _ in model.requests[0].messages[0].files] == ["image/png"]
 
@@ -76,12 +76,6 @@ def test_the_skills(lab, tmp_path):
     lab.browser.install_skill(tmp_path)
     scripts = {script["name"]: script for script in lab.browser.manage("skills.list")[0]["scripts"]}
     assert scripts["needy"]["downloads"] == ["numpy", "tzdata"]
-
-
-def test_the_pytest_example(margay_browser, scripted_model, monkeypatch):
-    monkeypatch.chdir(ROOT)
-    exec(PYTEST, names := {})
-    names["test_the_translator"](margay_browser, scripted_model)
 
 
 def test_launching(lab, model_server):

@@ -121,7 +121,7 @@ class OwnChatApi:
             turn.cancel()
 
     async def _asked(self, call: Call) -> list[ChatQuestions]:
-        return [turn.asked for turn in (await self.access.any_conversation(call)).turns if turn.asked]
+        return [turn.asked for turn in turns_of(await self.access.any_conversation(call)) if turn.asked]
 
     async def questions(self, call: Call) -> list[JsonObject]:
         return [question for asked in await self._asked(call) for question in asked.waiting]

@@ -16,7 +16,10 @@ export function Questions({ which }: { which: Which }): JSX.Element {
       {questions.value?.map(({ key, ...question }) => (
         <section key={key} class="card stack" aria-label={question.title}>
           <h2>{question.title}</h2>
-          <QuestionForm question={question} answer={(answer) => run(() => python.call("chat.answer", { ...which, key, answer }))} />
+          <QuestionForm
+            question={question}
+            answer={(answer) => run(() => python.call("chat.answer", { ...which, key, answer }))}
+          />
         </section>
       ))}
       <Problem text={problem} />
