@@ -22,7 +22,8 @@ def lines(pattern):
 
 @pytest.mark.parametrize("pattern", SHAPES)
 def test_every_stored_field_is_read(pattern):
-    assert (stored := lines(pattern))
+    stored = lines(pattern)
+    assert stored
     again = [msgspec.json.encode(msgspec.json.decode(line, type=SHAPES[pattern])) for line in stored]
     assert list(map(json.loads, again)) == list(map(json.loads, stored))
 

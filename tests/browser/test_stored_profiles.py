@@ -23,7 +23,8 @@ PUT = """async ([files, stored]) => {
 }"""
 EXPORT = """async (params) => {
     let blobs;
-    await python.call("conversations.export", { ...params, format: "json" }, { onBlobs: (given) => { blobs = given; } });
+    const onBlobs = (given) => { blobs = given; };
+    await python.call("conversations.export", { ...params, format: "json" }, { onBlobs });
     return JSON.parse(await blobs[0].text());
 }"""
 
