@@ -39,6 +39,7 @@ _IN_THE_WORKER = {
     "Message ports": "MessagePort",
     "Responses": "Response",
 }
+LEAKS = ("Proxies of Python objects", "Timers", "Message ports", "Responses", "Peers and their ports")
 _PEERS = "sum(type(one).__name__ in ('Peer', '_Port') for one in gc.get_objects())"
 
 

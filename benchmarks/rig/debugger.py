@@ -55,11 +55,15 @@ class Debugger:
     def python(self, code: str) -> Any:
         return self.evaluate(f"pyodide.runPython({json.dumps(code)})")
 
-    def heap(self) -> tuple[Counter[str], int]:
-        """The live JavaScript objects by their class, and the size of them all in kB."""
+    def snapshot(self) -> str:
+        """Of the heap, with the start of each string in it."""
         self._snapshot.clear()
         self.send("HeapProfiler.takeHeapSnapshot")
-        heap = json.loads("".join(self._snapshot))
+        return "".join(self._snapshot)
+
+    def heap(self) -> tuple[Counter[str], int]:
+        """The live JavaScript objects by their class, and the size of them all in kB."""
+        heap = json.loads(self.snapshot())
         meta = heap["snapshot"]["meta"]
         fields, kinds = meta["node_fields"], meta["node_types"][0]
         columns = (heap["nodes"][fields.index(name) :: len(fields)] for name in ("type", "name", "self_size"))

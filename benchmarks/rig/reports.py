@@ -12,10 +12,10 @@ Report = dict[str, Any]
 # Chrome opens its first page before the extension has registered its scripts.
 _PAGE = b"""<!doctype html><script>
 if (location.pathname === "/away") onload = () => setTimeout(() => history.back(), 500);
-else if (!document.documentElement.dataset.script) setTimeout(() => location.reload(), 100);
+else if (document.documentElement.classList.length < %d) setTimeout(() => location.reload(), 100);
 </script>"""
 PRELUDE = """
-document.documentElement.dataset.script = "runs";
+document.documentElement.classList.add(`script-${Math.random()}`);
 const report = (kind, fields) => fetch("/", { method: "POST", body: JSON.stringify({ kind, ...fields }) });
 """
 
@@ -33,7 +33,7 @@ class _Handler(BaseHTTPRequestHandler):
             super().handle()
 
     def do_GET(self) -> None:
-        self._answer(_PAGE)
+        self._answer(_PAGE % self.server.scripts)
 
     def do_POST(self) -> None:
         self.server.add(json.loads(self.rfile.read(int(self.headers.get("content-length", 0)))))
@@ -51,6 +51,7 @@ class ReportSite(ThreadingHTTPServer):
     def __init__(self) -> None:
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://site.localhost:{self.server_port}"
+        self.scripts = 0
         self._reports: list[Report] = []
         self._changed = threading.Condition()
 
@@ -64,6 +65,7 @@ class ReportSite(ThreadingHTTPServer):
 
     def script(self, name: str, body: str, *grants: str) -> str:
         """A userscript for this site. Its body has `report(kind, fields)`, and a throw is reported as "threw"."""
+        self.scripts += 1
         header = [f"@name {name}", f"@match {self.url}/*", f"@exclude {self.url}/away", "@run-at document-start"]
         header += [f"@grant {grant}" for grant in ("CAT.agent.conversation", *grants)]
         lines = "".join(f"// {line}\n" for line in ["==UserScript==", *header, "==/UserScript=="])

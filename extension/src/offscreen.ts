@@ -8,6 +8,8 @@ import { python } from "./ui/python";
 
 void holdForLife(OFFSCREEN_LIFELINE);
 
+const INTERRUPTED = "Chrome stopped Margay's service worker during this step, so its outcome is unknown.";
+
 let worker: Worker | undefined;
 
 function startPython(): Worker {
@@ -17,7 +19,7 @@ function startPython(): Worker {
     if (data === "running") await deathOf(PYTHON_IS_RUNNING); // A worker can end without an error.
     if (typeof data === "string") close();
     else if (data.method in ERRANDS) ports[0]?.postMessage(await errand(data));
-    else ports[0]?.postMessage(await chrome.runtime.sendMessage(data).catch((error) => ({ error: String(error) })));
+    else ports[0]?.postMessage(await chrome.runtime.sendMessage(data).catch(() => ({ error: INTERRUPTED })));
   };
   return started;
 }

@@ -6,12 +6,15 @@ export interface Channel {
 /** Opens a channel to the service worker. `onClose` is not called for a channel that its owner closed. */
 export type Dial = (onFrame: (frame: string) => void, onClose: () => void) => Channel;
 
+const WATCH_MS = 1000;
+
 export function dialRuntime(name: string): Dial {
   return (onFrame, onClose) => {
     const open = new AbortController();
     let port: chrome.runtime.Port | undefined;
     const close = (): void => {
       open.abort();
+      clearInterval(watch);
       try {
         port?.disconnect();
       } catch {
@@ -23,6 +26,8 @@ export function dialRuntime(name: string): Dial {
       close();
       onClose();
     };
+    // Chrome does not tell a page's ports when their extension is reloaded or removed.
+    const watch = setInterval(() => chrome.runtime?.id || drop(), WATCH_MS);
     const attempt = (action: () => void): void => {
       try {
         action();

@@ -95,7 +95,11 @@ function bytesOf(blobs: Blob[]): Promise<Uint8Array[]> {
 }
 
 export function wordsOf(error: unknown): string {
-  return (error as Partial<Error> | undefined)?.message || String(error);
+  try {
+    return String((error as Partial<Error> | undefined)?.message || error);
+  } catch {
+    return "It threw something that cannot be put into words.";
+  }
 }
 
 export class Client implements Listener {

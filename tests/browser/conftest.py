@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 from margay import launch
 from tests.browser.lab import Lab
 from tests.browser.site import Site
+from tests.browser.unattended import started
 
 expect.set_options(timeout=30_000)
 
@@ -56,3 +57,15 @@ def own_lab(margay_browser, site):
 def granting(request):
     """Header lines for these GM_ functions, in each world in turn."""
     return lambda *names: [f"@inject-into {request.param}", *(f"@grant GM_{name}" for name in names)]
+
+
+@pytest.fixture(scope="session")
+def unattended(playwright, tmp_path_factory):
+    with started(tmp_path_factory.mktemp("unattended")) as site:
+        yield site
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _start_waiting_early(request):
+    if any("unattended" in item.fixturenames for item in request.session.items):
+        request.getfixturevalue("unattended")

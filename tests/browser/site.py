@@ -1,5 +1,6 @@
 """A web site on loopback. Chromium resolves every *.localhost to it too."""
 
+import subprocess
 import threading
 from contextlib import suppress
 from dataclasses import dataclass
@@ -7,6 +8,14 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 BLANK = "<!doctype html><meta charset=utf-8><title>Page</title><body>"
 STRICT_CSP = {"content-security-policy": "default-src 'none'; require-trusted-types-for 'script'"}
+
+
+def certificate(folder):
+    """A file with a key and its self-signed certificate."""
+    pem = folder / "any.pem"
+    making = ["openssl", "req", "-x509", "-newkey", "rsa", "-nodes", "-subj", "/CN=any", "-keyout", pem, "-out", pem]
+    subprocess.run(making, check=True, capture_output=True)
+    return pem
 
 
 @dataclass

@@ -2,7 +2,6 @@ import json
 import re
 import shutil
 import ssl
-import subprocess
 from bisect import bisect
 from contextlib import suppress
 from pathlib import Path
@@ -15,7 +14,7 @@ from margay.scripted import Call, Pause, Reply
 from margay_runtime.errors import MargayError as RuntimesError
 from margay_runtime.skills.syntax import DEEPEST, tree_of
 from tests.browser.lab import CONVERSATION, EXAMPLES, Lab, answer, console_of, happens, outcome
-from tests.browser.site import Site
+from tests.browser.site import Site, certificate
 from tests.core.skill_files import DEEP_PYTHON, skill_md, skill_script, zipped
 
 SKILLS = "@grant CAT.agent.skills"
@@ -237,10 +236,7 @@ def test_dependencies_are_installed_once_and_then_work_offline(lab, install):
 
 def test_without_an_index_packages_come_from_pypi_and_then_from_pyodides_makers(tmp_path, site):
     """Every name leads to a server of the test's, whose PyPI lacks attrs."""
-    pem = tmp_path / "any.pem"
-    making = ["openssl", "req", "-x509", "-newkey", "rsa", "-nodes", "-subj", "/CN=any", "-keyout", pem, "-out", pem]
-    subprocess.run(making, check=True, capture_output=True)
-    (tls := ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)).load_cert_chain(pem)
+    (tls := ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)).load_cert_chain(certificate(tmp_path))
     lock = json.loads((extension_path() / "pyodide" / "pyodide-lock.json").read_bytes())
     version = json.loads((EXAMPLES.parent / "package.json").read_bytes())["dependencies"]["pyodide"]
     (tmp_path / "a.zip").write_bytes(

@@ -10,13 +10,16 @@ WAV = b"RIFF\0\0\0\0WAVEfmt " + bytes(40)
 
 
 def pdf(text):
-    content = f"BT /F1 12 Tf ({text}) Tj ET"
+    return pdf_of(f"BT /F1 12 Tf ({text}) Tj ET")
+
+
+def pdf_of(content, filters=""):
     font = "<</Font<</F1<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>"
     objects = [
         "<</Type/Catalog/Pages 2 0 R>>",
         "<</Type/Pages/Kids[3 0 R]/Count 1>>",
         f"<</Type/Page/Parent 2 0 R/MediaBox[0 0 99 99]/Contents 4 0 R/Resources{font}>>",
-        f"<</Length {len(content)}>>\nstream\n{content}\nendstream",
+        f"<</Length {len(content)}{filters}>>\nstream\n{content}\nendstream",
     ]
     body, table = "%PDF-1.4\n", "xref\n0 5\n0000000000 65535 f \n"
     for number, source in enumerate(objects, 1):

@@ -17,7 +17,11 @@ TOKEN = "tk-0123456789abcdefghijTOKENEND"
 ARGUMENTS = {
     "conversation": {"id": "c"},
     **dict.fromkeys(["id", "path", "name", "skill", "script", "selector", "value", "code", "content"], "c"),
-    "url": "https://site.test/", "direction": "up", "mimeType": "text/plain", "step": "start", "tabId": 1,
+    "url": "https://site.test/",
+    "direction": "up",
+    "mimeType": "text/plain",
+    "step": "start",
+    "tabId": 1,
 }
 
 

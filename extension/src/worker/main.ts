@@ -13,6 +13,9 @@ interface Server {
   relay_lost(): void;
 }
 
+// Pyodide takes a rejection without a stack for no error, and its awaiter never wakes. A full disk's has none.
+Object.assign(DOMException.prototype, { stack: "" });
+
 let relay: MessagePort | undefined;
 
 async function boot(): Promise<Server> {

@@ -1,0 +1,135 @@
+"""Many conversations at once, many in a row, and one script that overdoes it."""
+
+import subprocess
+import zlib
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+
+from benchmarks import endurance
+from margay import launch
+from margay.scripted import Pause, Reply
+from margay_runtime.agent.formats import PDF
+from tests.browser.lab import CONVERSATION, Lab, happens, marked, open_gate, outcome
+from tests.browser.site import certificate
+from tests.core.test_attachments import pdf_of
+
+MANY = """
+await gate("go");
+const converse = async (number) => {
+    const name = `${location.hostname}${location.pathname}/${number}`;
+    const conversation = await create({ ephemeral: number % 5 === 0, builtinTools: false });
+    const chunks = await drain(conversation.chatStream(name, { onStatus: ({ type }) => mark(type) }));
+    const streamed = chunks.map(({ content, error }) => content ?? error ?? "").join("");
+    return [name, streamed, (await conversation.getMessages())[1].content];
+};
+return Promise.all(Array.from({ length: Number(location.search.slice(1)) }, (_, number) => converse(number)));"""
+
+
+def words_for(name):
+    return [f"{number} for {name}, " for number in range(20)]
+
+
+@contextmanager
+def behind_tls(model, protocol, folder):
+    command = ["node", Path(__file__).with_name("tls_proxy.mjs"), certificate(folder), model.url, protocol]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as proxy:
+        try:
+            yield model.settings(base_url=f"https://127.0.0.1:{int(proxy.stdout.readline())}/v1")
+        finally:
+            proxy.kill()
+
+
+@pytest.fixture(scope="module")
+def trusting_browser(playwright):
+    with launch(args=["--ignore-certificate-errors"]) as browser:
+        yield browser
+
+
+@pytest.fixture
+def crowd(trusting_browser, site):
+    """Opens a page of one of four scripts, on which that many conversations are about to start."""
+    lab = Lab(trusting_browser, site)
+    for name in "abcd":
+        lab.install(MANY, f"@match {site.url('/*', f'{name}.localhost')}", CONVERSATION, name=name)
+    yield lambda name, count, tab=0: lab.open(f"/{tab}?{count}", f"{name}.localhost")
+    for page in trusting_browser.context.pages[1:]:
+        page.close()
+
+
+def assert_unmixed(pages, count):
+    answers = [answer for page in pages for answer in outcome(page)]
+    assert len({name for name, _, _ in answers}) == count
+    assert [name for name, streamed, stored in answers if not streamed == stored == "".join(words_for(name))] == []
+
+
+@pytest.mark.parametrize(("protocol", "at_once"), [("h2", 200), ("plain", 6)])
+def test_200_conversations_at_once(trusting_browser, crowd, model_server, tmp_path, protocol, at_once):
+    gate, full = Pause(), Pause()
+
+    def answer(heard):
+        first, *rest = words_for(heard.texts[-1])
+        if len(model_server.requests) == at_once:
+            return Reply([first, full, *rest])
+        return Reply([first, gate, *rest])
+
+    model_server.otherwise = answer
+    with behind_tls(model_server, protocol, tmp_path) as settings:
+        trusting_browser.add_model(**(model_server.settings() if protocol == "plain" else settings))
+        pages = [crowd(name, 25, tab) for name in "abcd" for tab in range(2)]
+        for page in pages:
+            open_gate(page, "go")
+        happens(full.reached)
+        assert len(model_server.requests) == at_once
+        gate.release()
+        full.release()
+        assert_unmixed(pages, 200)
+    assert len(model_server.requests) == 200
+
+
+def test_over_tls_margay_learns_of_http_1_and_a_flood_starves_nobody(trusting_browser, crowd, model_server, tmp_path):
+    gate, one = Pause(), Pause()
+    model_server.say(Reply(words_for("c.localhost/0/0")), *(Reply([pause]) for pause in [*[gate] * 5, one]))
+    model_server.otherwise = lambda heard: Reply([gate] * ("a." in heard.texts[0]) + words_for(heard.texts[0]))
+    with behind_tls(model_server, "http/1.1", tmp_path) as settings:
+        trusting_browser.add_model(**settings)
+        first, flood, modest = crowd("c", 1), crowd("a", 300), crowd("b", 1)
+        open_gate(first, "go")
+        assert_unmixed([first], 1)
+        open_gate(flood, "go")
+        happens(one.reached)
+        open_gate(modest, "go")
+        marked(modest, "queued")
+        one.release()
+        assert_unmixed([modest], 1)
+        assert model_server.requests[7].texts == ["b.localhost/0/0"]
+
+
+def test_a_pattern_that_backtracks_is_stopped(lab, model):
+    model.say(f'"{"a" * 50}!"', '"aa"')
+    reply = lab.run("""return (await create()).chat("Go", { schema: { pattern: "^(a+)+$" } });""")
+    assert (reply["data"], "took too long" in model.requests[1].texts[-1]) == ("aa", True)
+
+
+def test_a_pdf_that_takes_minutes_to_read_holds_up_no_other_turn(lab, model):
+    endless = zlib.compress(b"BT /F1 1 Tf (a) Tj ET " * 2_000_000).hex()
+    url = lab.site.serve("/pdf", pdf_of(endless, "/Filter[/ASCIIHexDecode/FlateDecode]"), {"content-type": PDF})
+    model.say("Meanwhile")
+    page = lab.start(f"""
+        const [conversation, stop] = [await create(), new AbortController()];
+        const block = await conversation.upload(await (await fetch("{url}")).blob());
+        const reading = failure(conversation.chat([block], {{ signal: stop.signal }}));
+        await gate("reading");
+        const {{ content }} = await (await create()).chat("Other");
+        stop.abort();
+        return [content, (await reading)[0]];""")
+    marked(page, "reading")
+    lab.wait_until(lab.control(), "async () => (await python.call('turns.list')).length")
+    open_gate(page, "reading")
+    assert outcome(page) == ["Meanwhile", "aborted"]
+
+
+def test_turns_of_every_kind_leave_nothing_behind(lab, model):
+    warm, later = endurance.trial(lab.browser, model, [50, 100])
+    assert {name: later[name] - warm[name] for name in endurance.LEAKS if later[name] > warm[name]} == {}
