@@ -61,7 +61,7 @@ def check(_arguments: list[str]) -> None:
     _hand_over("ruff", "check")
     _hand_over("ruff", "format", "--check")
     _hand_over("mypy")
-    imports = (program_in(VENV, "lint-imports"), "--config", ROOT / "pyproject.toml", "--no-cache")
+    imports = (program_in(VENV, "lint-imports"), ROOT / "pyproject.toml", "--no-cache")
     run(*imports, folder=ROOT / "py_runtime")
     for project in sorted(ROOT.glob("[!.]*/tsconfig*.json")):
         run(node_tool("tsc"), "--project", project, quiet=False)

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from margay_runtime.agent import formats
 from margay_runtime.api.access import Access
 from margay_runtime.api.peer import Call
-from margay_runtime.builtin.bench import check_names
+from margay_runtime.builtin.catalogue import check_names
 from margay_runtime.conversations import views
 from margay_runtime.conversations.conversation import Conversation
 from margay_runtime.conversations.options import CreateOptions, Handlers, check_id, given_settings, read_options

@@ -10,7 +10,8 @@ from margay_runtime.agent import tokens
 from margay_runtime.agent.results import outcome_of
 from margay_runtime.agent.tools import Outcome, Tool, ToolError
 from margay_runtime.builtin.authority import Act
-from margay_runtime.builtin.bench import LARGEST_SHARE, Bench, offered
+from margay_runtime.builtin.bench import Bench
+from margay_runtime.builtin.catalogue import LARGEST_SHARE, offered
 from margay_runtime.errors import MargayError
 from margay_runtime.jsontext import JsonObject
 from margay_runtime.mcp.servers import McpServers, RemoteTool
