@@ -8,6 +8,7 @@ from pathlib import Path
 from platformdirs import user_data_path
 
 from margay.browser import launch
+from margay.by_hand import leave_to_the_user
 from margay.errors import MargayError
 from margay.extension import extension_path
 from margay.model_choice import add_model_flags
@@ -16,6 +17,7 @@ from margay.run import run
 
 def _open(flags: argparse.Namespace) -> int:
     with launch(flags.profile, headless=False) as browser:
+        leave_to_the_user(browser.context)
         browser.context.pages[0].goto(browser.url())
         print(f"The profile is in {flags.profile}. Close the browser to stop.", flush=True)
         browser.context.wait_for_event("close", timeout=0)

@@ -10,6 +10,7 @@ from typing import Any
 from playwright.sync_api import Error
 
 from margay.browser import Browser, launch
+from margay.by_hand import leave_to_the_user
 from margay.console import Console
 from margay.errors import MargayError
 from margay.model_choice import MODEL_ID, STARTER_NOTE, chosen_model
@@ -114,6 +115,8 @@ class Run:
 def run(flags: argparse.Namespace) -> int:
     source, model = read_script(flags.script), chosen_model(flags)
     with launch(flags.profile, headless=not flags.headed, allow=flags.allow, answers=flags.answer) as browser:
+        if flags.headed:
+            leave_to_the_user(browser.context)
         if model:
             browser.add_model(**model)
         running = Run(browser, flags)

@@ -16,6 +16,7 @@ import { relay } from "./relay";
 import { ringTabs, scriptWith, serve } from "./sessions";
 import { addStored, allStored, changeValue, listValues } from "./stored";
 import { checkUpdates, registerAgainIfUpdated, setUp } from "./upkeep";
+import { welcome } from "./welcome";
 
 const started = Promise.all([setUp(), showWaitingUpdates(), ringTabs()]).catch(console.error);
 
@@ -86,7 +87,7 @@ chrome.windows.onRemoved.addListener(windowClosed);
 chrome.debugger.onEvent.addListener(debuggerEvent);
 chrome.debugger.onDetach.addListener(debuggerDetached);
 chrome.alarms.onAlarm.addListener(checkUpdates);
-// Listening makes Chrome start this worker at those times.
+chrome.runtime.onInstalled.addListener(welcome);
+// Listening makes Chrome start this worker at that time.
 chrome.runtime.onStartup.addListener(() => {});
-chrome.runtime.onInstalled.addListener(() => {});
 void resume();
