@@ -1,0 +1,148 @@
+"""The extension's speed as a userscript sees it, beside the floor: the page's own fetch and parse of the same reply."""
+
+import argparse
+import json
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from statistics import median, quantiles
+from urllib.parse import urlencode
+
+from benchmarks.instant_server import DELTAS, InstantServer
+from margay import launch
+from margay.browser import Browser
+
+ROUNDS = 100
+STARTS = 10
+MANY = 10_000
+_SETTLE_SECONDS = 1  # For a process that is ending, or a heap that is being collected.
+
+Row = tuple[str, str, str, str]  # The measure, the floor, Margay, and how they compare.
+
+
+class Bench:
+    def __init__(self, browser: Browser, server: InstantServer) -> None:
+        self.browser, self._server = browser, server
+        for name in server.MODELS:
+            browser.add_model(name, "openai", f"{server.url}/{name}", name, context_window=1_000_000)
+        browser.install_script(Path(__file__).with_name("speed.user.js").read_text("utf-8"))
+        self._page, self._control = browser.context.pages[0], browser.context.new_page()
+        self._control.goto(browser.url("control.html"))
+        self._page.bring_to_front()
+
+    def trial(self, *call: object) -> dict[str, list[float]]:
+        with self._page.expect_console_message(lambda one: one.text.startswith('{"times"'), timeout=0) as printed:
+            self._page.goto(f"{self._server.url}/?{urlencode({'trial': json.dumps(call)})}", wait_until="commit")
+        outcome = json.loads(printed.value.text)
+        if "error" in outcome:
+            raise RuntimeError(outcome["error"])
+        return dict(outcome["times"])
+
+    def medians(self, *call: object) -> dict[str, float]:
+        return {name: median(times) for name, times in self.trial(*call).items()}
+
+    def python_is_running(self) -> bool:
+        return bool(self._control.evaluate("chrome.offscreen.hasDocument()"))
+
+    def stop_python(self) -> None:
+        self._control.evaluate("chrome.offscreen.closeDocument()")
+        time.sleep(_SETTLE_SECONDS)
+
+    def first_reply(self, conversation_id: str | None = None) -> str:
+        times = []
+        for _ in range(STARTS):
+            self.stop_python()
+            times += self.trial("first", *filter(None, [conversation_id]))["reply"]
+        return f"{median(times):.0f} ms; at most {max(times):.0f}"
+
+    def memory(self) -> float:
+        """In MB: what the extension's process shares with no other. Linux only."""
+        time.sleep(_SETTLE_SECONDS)
+        assert self.browser.context.browser
+        processes = self.browser.context.browser.new_browser_cdp_session().send("SystemInfo.getProcessInfo")
+        folders = [Path("/proc", str(process["id"])) for process in processes["processInfo"]]
+        own = [folder for folder in folders if b"--extension-process" in (folder / "cmdline").read_bytes()]
+        lines = [line for folder in own for line in (folder / "smaps_rollup").read_text().splitlines()]
+        return sum(int(line.split()[1]) for line in lines if line.startswith("Private_Dirty")) * 1024 / 1e6
+
+
+def _beside(name: str, floor: float, margay: float) -> Row:
+    return name, f"{floor:.1f} ms", f"{margay:.1f} ms", f"{margay / floor:.1f} times the floor"
+
+
+def _with_history(messages: int, times: dict[str, float]) -> Row:
+    name, floor, margay, _ = _beside(f"A turn after {messages:,} messages", times["long floor"], times["long"])
+    return name, floor, margay, f"{times['long'] / times['fresh']:.2f} times a fresh turn"
+
+
+def turns(bench: Bench) -> Iterator[Row]:
+    bench.trial("grow", "long", 1000)
+    times = bench.medians("turns", ROUNDS, "long")
+    yield _beside("A stored turn", times["floor"], times["fresh"])
+    yield _with_history(1000, times)
+
+
+def streams(bench: Bench) -> Iterator[Row]:
+    times = bench.medians("deltas", 15, DELTAS)
+    yield _beside(f"{DELTAS:,} deltas through `chatStream`", times["floor"], times["margay"])
+    floor, margay = (quantiles(delays, n=20)[-1] for delays in bench.trial("delay").values())
+    yield "A token's way, 95th percentile", f"{floor:.1f} ms", f"{margay:.1f} ms", f"{margay - floor:.1f} ms more"
+
+
+def start(bench: Bench) -> Iterator[Row]:
+    yield "First reply with Python stopped", "", bench.first_reply(), ""
+
+
+def memory(bench: Bench) -> Iterator[Row]:
+    bench.stop_python()
+    stopped = bench.memory()
+    for name, call in (("one turn", ("first",)), ("500 more", ("grow", "long", 1000))):
+        bench.trial(*call)
+        running = bench.memory()
+        yield f"Memory after {name}", f"{stopped:.0f} MB", f"{running:.0f} MB", f"{running - stopped:.0f} MB more"
+
+
+def messages(bench: Bench) -> Iterator[Row]:
+    bench.trial("grow", "long", MANY)
+    yield _with_history(MANY, bench.medians("turns", ROUNDS, "long"))
+    yield f"First reply after {MANY:,} messages", "", bench.first_reply("long"), ""
+
+
+def conversations(bench: Bench) -> Iterator[Row]:
+    bench.trial("grow", "short", 0)
+    bench.trial("multiply", MANY)
+    times = bench.medians("turns", ROUNDS, "short")
+    yield _beside(f"A stored turn among {MANY:,} conversations", times["floor"], times["fresh"])
+    yield f"First reply among {MANY:,} conversations", "", bench.first_reply(), ""
+    yield f"`list()` of {MANY:,} conversations", "", f"{bench.medians('list')['list']:.0f} ms", ""
+
+
+def idle(bench: Bench) -> Iterator[Row]:
+    bench.stop_python()
+    stopped = bench.memory()
+    bench.trial("first")
+    began = time.monotonic()
+    while bench.python_is_running() and time.monotonic() - began < 15 * 60:
+        time.sleep(5)
+    minutes, left = (time.monotonic() - began) / 60, bench.memory()
+    yield f"Memory after {minutes:.0f} idle minutes", f"{stopped:.0f} MB", f"{left:.0f} MB", f"{left - stopped:.0f} MB more"
+
+
+PARTS: dict[str, Callable[[Bench], Iterator[Row]]] = {
+    part.__name__: part for part in (turns, streams, start, memory, messages, conversations, idle)
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=[*PARTS][:-1], help="by default all but idle")
+    names = parser.parse_args().only
+    print("| Measure | Floor | Margay | |\n|---|---|---|---|")
+    for name in names:
+        with InstantServer() as server, launch() as browser:
+            for row in PARTS[name](Bench(browser, server)):
+                print(f"| {' | '.join(row)} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
