@@ -228,9 +228,10 @@ def test_dependencies_are_installed_once_and_then_work_offline(lab, install):
     )
     first, (_, refusal) = lab.run(CALL + "return [await call('a'), await failure(call('b'))];", SKILLS)
     assert (first, "no wheel of native" in refusal) == ("application/pdf b'[1]'", True)
+    lab.install(CALL + "return call('a');", SKILLS)
     lab.end_python()
     lab.site.asked.clear()
-    assert lab.run(CALL + "return call('a');", SKILLS) == first
+    assert outcome(lab.open()) == first
     assert {asked.path for asked in lab.site.asked} <= {"/", "/favicon.ico"}
 
 

@@ -24,6 +24,7 @@ def script_of(source, name="tool.py", **others):
         CLEAN.replace("\n", "\r\n"),
         CLEAN.replace("\n", "\r"),
         CLEAN.encode("utf-16"),
+        CLEAN.replace(": ", ":\xa0"),
         "\n" + CLEAN.replace("---\nname", "--- \nname") + "\n\n",
         CLEAN.replace("'1.10'", "1.10 # as typed"),
         CLEAN.replace("version: '1.10'", "license: MIT\nallowed-tools: [Read]\nmetadata:\n  version: 1.10\nconfig:"),

@@ -48,7 +48,7 @@ def _yaml(text: str, lines_before: int, file: str) -> dict[str, Any]:
     if len(text) > _LONGEST_FRONT_MATTER:
         raise invalid(f"The front matter of {file} is over the limit of {_LONGEST_FRONT_MATTER:,} characters.")
     try:
-        fields = YAML(typ="base", pure=True).load(text)
+        fields = YAML(typ="base", pure=True).load(text.replace("\xa0", " "))  # As pasted from a web page.
     except Exception as error:  # Odd input makes it raise nearly anything.
         problem = getattr(error, "problem", None) or getattr(error, "reason", None) or "it cannot be read"
         is_unfinished = re.match("while (scanning|parsing a flow)", getattr(error, "context", None) or "")
