@@ -1,13 +1,21 @@
 """Any mix of turns, aborts, failures, forks and compactions leaves a history that every provider accepts."""
 
+import itertools
+import json
+import os
 import random
-from contextlib import suppress
+from contextlib import closing, suppress
+from dataclasses import replace
 
 import pytest
 
 from margay.scripted import Call, Cut, Failure, Pause, Reply
+from margay.scripted.wire import Turn
+from margay_runtime.agent.context import Reading
+from margay_runtime.providers import history
+from margay_runtime.providers.request import CallIds
 from tests.core.fakes import png
-from tests.core.world import NEVER, CallError, tool
+from tests.core.world import NEVER, CallError, World, tool
 
 MODELS = {
     "gpt-5": "openai",
@@ -33,22 +41,27 @@ def any_answer(dice, heard):
     return Reply(pieces, calls, thinking=dice.choice(["", "Hm"]), finish=finish)
 
 
-def play(world, seed, steps=30):
-    """Returns the conversation that it ends on."""
+def play(world, seed, steps=30, *, plain=False, first=None):
+    """Returns the conversation that it ends on. A plain game has no pictures, and fewer fresh starts."""
     dice, model = random.Random(seed), world.model
     model.window, model.otherwise = WINDOW, lambda heard: any_answer(dice, heard)
     for name, provider in MODELS.items():
         world.add_model(provider, id=name, model=name, contextWindow=dice.choice([WINDOW, 100_000]))
-    picture = {"attachments": [{"data": "data:image/png," + "".join(f"%{byte:02x}" for byte in png())}]}
+    picture = (
+        {} if plain else {"attachments": [{"data": "data:image/png," + "".join(f"%{byte:02x}" for byte in png())}]}
+    )
     answers = {"quick": "", "large": "word " * 2000, "picture": picture, "stuck": NEVER}
     tools = [tool(name, lambda _, value=value: value, timeout=5000) for name, value in answers.items()]
     script, current = world.open(), "first"
+    script.create(id=current, model=first)
     for _ in range(steps):
-        changes = dice.choice([{}, {}, {}, {"model": dice.choice(list(MODELS))}, {"system": str(dice.random())}])
+        changes = dice.choice(
+            [*[{}] * (12 if plain else 3), {"model": dice.choice(list(MODELS))}, {"system": str(dice.random())}]
+        )
         conversation = script.create(id=current, tools=tools, maxIterations=3, thinking="low", **changes)
-        image = [conversation.upload(png(), "image/png")]
+        image = "No picture" if plain else [conversation.upload(png(), "image/png")]
         turn = conversation.stream(dice.choice(["Hi", "word " * 400, image]))
-        action = dice.choice(["wait", "wait", "wait", "abort", "crash", "fork"])
+        action = dice.choice([*["wait"] * (20 if plain else 3), "abort", "crash", "fork"])
         if action == "crash":
             world.wait(dice.choice([0, 1.5]))
             world.restart()
@@ -72,3 +85,22 @@ def test_any_history_is_accepted_by_every_provider(world, model, seed):
         assert fork.chat("Last")["content"] == "Accepted"
     messages = conversation.messages()
     assert [message.get("parentId") for message in messages] == [None] + [message["id"] for message in messages[:-1]]
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_what_is_kept_between_turns_changes_no_request(name, monkeypatch):
+    def requests():
+        numbers = itertools.count()
+        monkeypatch.setattr(os, "urandom", lambda size: next(numbers).to_bytes(size))
+        random.seed(0)
+        with closing(World()) as world:
+            world.add_model()
+            play(world, name, steps=40, plain=True, first=name)
+            return [json.dumps(heard.body) for heard in world.model.requests]
+
+    calls = Turn.calls
+    monkeypatch.setattr(Turn, "calls", lambda turn, prefix: calls(replace(turn, number=0), prefix))  # Ids repeat.
+    keeping = requests()
+    monkeypatch.setattr(Reading, "can_go_on", lambda *_: False)
+    monkeypatch.setattr(history, "written", lambda request, write: ([], write(request, CallIds(request, set()))))
+    assert keeping == requests()

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TypeGuard
 
 from msgspec.structs import replace
 
@@ -39,50 +40,74 @@ class Context:
         return usage.input_tokens + usage.output_tokens + tokens.of_messages(self.recent[position + 1 :])
 
 
-def context_of(log: Sequence[Message], model: Model) -> Context:
-    position = {message.id: index for index, message in enumerate(log)}
-    summary = next((m for m in reversed(log) if isinstance(m, Summary) and m.through in position), None)
-    history = log[position[summary.through] + 1 :] if summary else log
-    voided = next((position[m.id] for m in reversed(history) if isinstance(m, Assistant) and m.voids_state), 0)
-    origin = model.origin
+class Reading:
+    """A pass through a log's messages for one model. It goes on from where it was when more are appended."""
 
-    recent: list[Spoken] = []
-    waiting: list[Call] = []
-    results: dict[str, Result] = {}
-    measured: Assistant | None = None
-    refused = False
+    def __init__(self, log: Sequence[Message], model: Model) -> None:
+        self._log, self._model, self._origin = log, model, model.origin
+        position = {message.id: index for index, message in enumerate(log)}
+        summary = self._summary = next((m for m in reversed(log) if _is_summary(m) and m.through in position), None)
+        self._next = position[summary.through] + 1 if summary else 0
+        self._voided = next((position[m.id] for m in reversed(log[self._next :]) if _voids_state(m)), 0)
+        self._recent: list[Spoken] = []
+        self._waiting: list[Call] = []
+        self._results: dict[str, Result] = {}
+        self._measured: Assistant | None = None
+        self._refused = False
+        self._catch_up()
 
-    def answer_calls() -> None:
-        for call in waiting:
-            result = results.get(call.id) or Result(
-                id=recent[-1].id, call_id=call.id, text=OUTCOME_UNKNOWN, failed=True
-            )
-            recent.append(_within_window(result, model.window))
-        waiting.clear()
-        results.clear()
+    def can_go_on(self, log: Sequence[Message], model: Model) -> bool:
+        """Not once a message has changed the meaning of those before it."""
+        is_same = log is self._log and model == self._model
+        return is_same and not any(_is_summary(m) or _voids_state(m) for m in log[self._next :])
 
-    for message in history:
+    def context(self) -> Context:
+        self._catch_up()
+        recent = self._recent[:]
+        self._answer_calls(recent)
+        return Context(self._summary, recent, self._measured)
+
+    def _catch_up(self) -> None:
+        for position in range(self._next, len(self._log)):
+            self._take(self._log[position], keeps_state=position >= self._voided)
+        self._next = len(self._log)
+
+    def _take(self, message: Message, *, keeps_state: bool) -> None:
+        recent = self._recent
         if isinstance(message, Result):
-            results[message.call_id] = message
-            continue
-        if waiting:
-            answer_calls()
+            self._results[message.call_id] = message
+            return
+        if self._waiting:
+            self._answer_calls(recent)
+            self._waiting, self._results = [], {}
         if isinstance(message, Summary):
-            measured = None
+            self._measured = None
         elif isinstance(message, User):
             recent.append(message)
         elif message.rejected:
-            _withdraw(recent, again=refused)
-            refused = True
-        elif _is_worth_sending(message) and (recent or summary):
-            refused = False
-            own = message.origin == origin and position[message.id] >= voided
-            recent.append(message if own else without_state(message))
-            waiting += message.calls
+            _withdraw(recent, again=self._refused)
+            self._refused = True
+        elif _is_worth_sending(message) and (recent or self._summary):
+            self._refused, is_own = False, message.origin == self._origin
+            recent.append(message if is_own and keeps_state else without_state(message))
+            self._waiting += message.calls
             if message.usage and message.usage.input_tokens and message.error is None:
-                measured = message if message.origin == origin else None
-    answer_calls()
-    return Context(summary, recent, measured)
+                self._measured = message if is_own else None
+
+    def _answer_calls(self, recent: list[Spoken]) -> None:
+        for call in self._waiting:
+            result = self._results.get(call.id) or Result(
+                id=recent[-1].id, call_id=call.id, text=OUTCOME_UNKNOWN, failed=True
+            )
+            recent.append(_within_window(result, self._model.window))
+
+
+def _is_summary(message: Message) -> TypeGuard[Summary]:
+    return isinstance(message, Summary)
+
+
+def _voids_state(message: Message) -> bool:
+    return isinstance(message, Assistant) and message.voids_state
 
 
 def _is_worth_sending(reply: Assistant) -> bool:

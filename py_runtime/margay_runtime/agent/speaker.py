@@ -5,14 +5,15 @@ import binascii
 import time
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import Protocol
+from typing import Any, Protocol
+from weakref import WeakKeyDictionary
 
 from msgspec import structs
 
 from margay_runtime import jsontext
 from margay_runtime.agent import compaction, tokens, validation
-from margay_runtime.agent.context import Context, context_of
-from margay_runtime.agent.media import Files, Renderer
+from margay_runtime.agent.context import Context, Reading
+from margay_runtime.agent.media import Files, Prepared, Renderer
 from margay_runtime.agent.meter import Meter
 from margay_runtime.errors import MargayError
 from margay_runtime.messages import Assistant, Checkpoint, Part, Spoken, Summary, Usage, User
@@ -25,6 +26,10 @@ from margay_runtime.storage.layout import digest
 from margay_runtime.storage.log import Log
 
 _CHECKPOINT_SECONDS = 1.0
+
+# Kept from turn to turn, so that the work on a history is done once.
+_readings: WeakKeyDictionary[Log, Reading] = WeakKeyDictionary()
+_written: WeakKeyDictionary[Log, dict[object, Any]] = WeakKeyDictionary()
 
 
 class Listener(Audience, Protocol):
@@ -84,16 +89,22 @@ class Speaker:
         return draft
 
     def _context(self) -> Context:
-        return context_of(self.log.messages, self.template.model)
+        messages, model, reading = self.log.messages, self.template.model, _readings.get(self.log)
+        if not (reading and reading.can_go_on(messages, model)):
+            reading = _readings[self.log] = Reading(messages, model)
+        return reading.context()
 
     def _size(self, context: Context) -> int:
         return context.size(tokens.of_preamble(self.template.system, self.template.tools))
 
     async def _ask(self, context: Context) -> Assistant:
         model, started = self.template.model, time.monotonic()
-        prepared = await self.services.renderer.prepare(self._with_schema(context.messages), self.files, model)
+        prepared = Prepared(self._with_schema(context.messages), {})
+        if self.log.attachments:
+            prepared = await self.services.renderer.prepare(prepared.messages, self.files, model)
         binding = digest(jsontext.dumps([self.template.system, self.template.tools, context.summary]))[:12]
         request = replace(self.template, messages=prepared.messages, payloads=prepared.payloads, binding=binding)
+        request = replace(request, kept=_written.setdefault(self.log, {}))
         call = self.call = ModelCall(self.services.platform, request, self.listener)
         draft = await self._with_checkpoints(call)
         reply = Assistant(

@@ -52,7 +52,7 @@ def of_messages(messages: Iterable[Spoken]) -> int:
 
 
 def of_preamble(system: str, tools: Iterable[ToolSpec]) -> int:
-    return of_text(system) + sum(of_text(jsontext.dumps(tool)) for tool in tools)
+    return of_text(system) + of_text("".join(map(jsontext.dumps, tools)))
 
 
 def prefix_within(text: str, tokens: int) -> str:

@@ -7,11 +7,11 @@ from margay_runtime import jsontext
 from margay_runtime.jsontext import JsonObject, present
 from margay_runtime.messages import Assistant, Call, Media, Part, Result, Text, Thinking, Usage, User
 from margay_runtime.platform import HttpRequest
-from margay_runtime.providers import schemas
+from margay_runtime.providers import history, schemas
 from margay_runtime.providers.draft import Draft, Kind, Wire
 from margay_runtime.providers.failures import ProviderError, passing
 from margay_runtime.providers.presets import THINKING_BUDGETS
-from margay_runtime.providers.request import UNSIGNED, Request, post, wire_arguments, wire_name
+from margay_runtime.providers.request import UNSIGNED, CallIds, Request, post, wire_arguments, wire_name
 
 _REFUSALS = re.compile("SAFETY|RECITATION|PROHIBITED_CONTENT|BLOCKLIST|SPII|LANGUAGE")
 
@@ -37,9 +37,10 @@ def build(request: Request) -> HttpRequest:
     }
     if request.schema is not None and not request.tools:  # Before Gemini 3 the two exclude each other.
         config |= {"responseMimeType": "application/json", "responseJsonSchema": request.schema}
+    earlier, contents = history.written(request, _contents)
     body = {
         "systemInstruction": {"parts": [{"text": request.system}]},
-        "contents": _contents(request),
+        "contents": [*earlier, *contents],
         "tools": [{"functionDeclarations": declarations}] if declarations else None,
         "generationConfig": present(config) or None,
     }
@@ -60,7 +61,7 @@ def _thinking(request: Request) -> JsonObject | None:
     return {"thinkingBudget": 128 if "-pro" in name else 0}
 
 
-def _contents(request: Request) -> list[JsonObject]:
+def _contents(request: Request, _ids: CallIds) -> list[JsonObject]:
     contents: list[JsonObject] = []
 
     def add(role: str, parts: list[JsonObject]) -> None:

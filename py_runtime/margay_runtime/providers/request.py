@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from hashlib import sha256
+from typing import Any
 
 import msgspec
 
@@ -52,6 +53,7 @@ class Request:
     cache: bool = False
     asks_for_usage: bool = True
     binding: str = ""
+    kept: dict[object, Any] = field(default_factory=dict, compare=False)  # By `history`, for the next request.
 
     @property
     def thinks(self) -> bool:
@@ -79,9 +81,9 @@ class Request:
 class CallIds:
     """Keeps a call's id where the provider takes it; a foreign or repeated id gets a stable stand-in."""
 
-    def __init__(self, request: Request) -> None:
+    def __init__(self, request: Request, used: set[str]) -> None:
         self._valid = re.compile(request.model.preset.call_id, re.ASCII).fullmatch
-        self._used: set[str] = set()
+        self._used = used
 
     def of(self, message: Assistant) -> dict[str, str]:
         ids = {}

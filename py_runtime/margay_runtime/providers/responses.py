@@ -3,7 +3,7 @@
 from margay_runtime.jsontext import JsonObject, present
 from margay_runtime.messages import Assistant, Call, Media, Result, Text, Thinking, Usage, User
 from margay_runtime.platform import HttpRequest
-from margay_runtime.providers import schemas
+from margay_runtime.providers import history, schemas
 from margay_runtime.providers.draft import Draft, Kind, Piece, Wire
 from margay_runtime.providers.failures import in_stream
 from margay_runtime.providers.request import CallIds, Request, post, wire_arguments, wire_name
@@ -22,10 +22,11 @@ def build(request: Request) -> HttpRequest:
     ]
     if request.model.image_output:
         tools.append({"type": "image_generation"})
+    earlier, items = history.written(request, _items)
     body: JsonObject = {
         "model": request.model.model,
         "instructions": request.system,
-        "input": _items(request),
+        "input": [*earlier, *items],
         "tools": tools or None,
         "stream": True,
         "store": False,
@@ -43,9 +44,8 @@ def build(request: Request) -> HttpRequest:
     return post(request, "/responses", body)
 
 
-def _items(request: Request) -> list[JsonObject]:
+def _items(request: Request, ids: CallIds) -> list[JsonObject]:
     items: list[JsonObject] = []
-    ids = CallIds(request)
     for message, results in request.grouped():
         if isinstance(message, User):
             items.append({"type": "message", "role": "user", "content": [_part(request, p) for p in message.parts]})

@@ -3,7 +3,7 @@
 from margay_runtime.jsontext import JsonObject
 from margay_runtime.messages import Assistant, Call, Media, Result, Text, Thinking, User
 from margay_runtime.platform import HttpRequest
-from margay_runtime.providers import schemas
+from margay_runtime.providers import history, schemas
 from margay_runtime.providers.anthropic.abilities import Abilities, abilities_of
 from margay_runtime.providers.presets import THINKING_BUDGETS
 from margay_runtime.providers.request import CallIds, Request, post, wire_arguments, wire_name
@@ -15,7 +15,7 @@ _THINKING_BLOCKS = ("thinking", "redacted_thinking")
 def build(request: Request) -> HttpRequest:
     model = request.model
     abilities = abilities_of(model)
-    messages = _messages(request, abilities)
+    earlier, messages = history.written(request, _messages)
     system = [{"type": "text", "text": request.system}]
     if request.cache:
         _mark_for_cache(system, messages)
@@ -34,7 +34,7 @@ def build(request: Request) -> HttpRequest:
         "max_tokens": max_tokens,
         "tools": tools or None,
         "system": system,
-        "messages": messages,
+        "messages": [*earlier, *messages],
         "stream": True,
         "temperature": request.temperature if samples else None,
         "thinking": thinking,
@@ -74,9 +74,9 @@ def _continues_without_thinking(messages: list[JsonObject]) -> bool:
     return first_step is not None and first_step["content"][0]["type"] not in _THINKING_BLOCKS
 
 
-def _messages(request: Request, abilities: Abilities) -> list[JsonObject]:
+def _messages(request: Request, ids: CallIds) -> list[JsonObject]:
     wire: list[JsonObject] = []
-    ids = CallIds(request)
+    abilities = abilities_of(request.model)
 
     def add(role: str, blocks: list[JsonObject]) -> None:
         if wire and wire[-1]["role"] == role:

@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 
+from msgspec import Raw
+
 from margay_runtime.jsontext import JsonObject
 from margay_runtime.messages import Assistant, Call, Media, Result, Text, Thinking, User
 from margay_runtime.platform import HttpRequest
-from margay_runtime.providers import schemas
+from margay_runtime.providers import history, schemas
 from margay_runtime.providers.request import UNSIGNED, CallIds, Request, post, wire_arguments, wire_name
 
 
@@ -48,16 +50,26 @@ def _response_format(request: Request) -> JsonObject | None:
     return {"type": "json_schema", "json_schema": format_}
 
 
-def _messages(request: Request) -> list[JsonObject]:
+def _messages(request: Request) -> list[object]:
+    preset, system = request.model.preset, {"role": "system", "content": request.system}
+    earlier, latest = history.written(request, _spoken)
+    # A gateway that passes this field on may have DeepSeek behind it, which wants it everywhere.
+    if preset.thinking_back == "required" or (preset.thinking_back != "current" and _has_reasoning(earlier, latest)):
+        earlier, latest = history.written(request, _with_reasoning_everywhere)
+    if request.cache and preset.cache_marks:
+        _mark_for_cache([system, *latest])
+    return [system, *earlier, *latest]
+
+
+def _spoken(request: Request, ids: CallIds) -> list[JsonObject]:
     preset = request.model.preset
-    wire: list[JsonObject] = [{"role": "system", "content": request.system}]
-    ids = CallIds(request)
+    wire: list[JsonObject] = []
     turn_start = 0
 
     def add_user(parts: Sequence[Text | Media]) -> None:
-        if wire[-1]["role"] == "tool" and preset.assistant_after_results:
+        if wire and wire[-1]["role"] == "tool" and preset.assistant_after_results:
             wire.append({"role": "assistant", "content": "OK."})
-        if wire[-1]["role"] != "user":  # Many chat templates insist that roles alternate.
+        if not wire or wire[-1]["role"] != "user":  # Many chat templates insist that roles alternate.
             wire.append({"role": "user", "content": []})
         wire[-1]["content"] += [_part(request, part) for part in parts]
 
@@ -75,9 +87,10 @@ def _messages(request: Request) -> list[JsonObject]:
     for item in wire:
         if item["role"] == "user" and all(part["type"] == "text" for part in item["content"]):
             item["content"] = "\n\n".join([part["text"] for part in item["content"]])
-    _settle_reasoning(request, wire, turn_start)
-    if request.cache and preset.cache_marks:
-        _mark_for_cache(wire)
+    if preset.thinking_back == "current":
+        for item in wire[:turn_start]:
+            item.pop("reasoning_content", None)
+            item.pop("reasoning", None)
     return wire
 
 
@@ -130,17 +143,16 @@ def _call(call: Call, call_id: str) -> JsonObject:
     return {"id": call_id, "type": "function", "function": function, **(call.state or {})}
 
 
-def _settle_reasoning(request: Request, wire: list[JsonObject], turn_start: int) -> None:
-    rule = request.model.preset.thinking_back
-    if rule == "current":
-        for item in wire[:turn_start]:
-            item.pop("reasoning_content", None)
-            item.pop("reasoning", None)
-    # A gateway that passes this field on may have DeepSeek behind it, which wants it everywhere.
-    elif rule == "required" or any("reasoning_content" in item for item in wire):
-        for item in wire:
-            if item["role"] == "assistant":
-                item.setdefault("reasoning_content", "")
+def _has_reasoning(earlier: list[Raw], latest: list[JsonObject]) -> bool:
+    return b'"reasoning_content":' in b"".join(earlier) or any("reasoning_content" in item for item in latest)
+
+
+def _with_reasoning_everywhere(request: Request, ids: CallIds) -> list[JsonObject]:
+    wire = _spoken(request, ids)
+    for item in wire:
+        if item["role"] == "assistant":
+            item.setdefault("reasoning_content", "")
+    return wire
 
 
 def _mark_for_cache(wire: list[JsonObject]) -> None:

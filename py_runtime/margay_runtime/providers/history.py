@@ -1,0 +1,60 @@
+"""A request's messages in wire form. Earlier exchanges are written once, so a long history costs a turn little."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import islice
+
+import msgspec
+
+from margay_runtime.jsontext import JsonObject
+from margay_runtime.messages import Assistant, Spoken, User
+from margay_runtime.providers.request import CallIds, Request
+
+# Must depend on nothing in the request but its model, binding, messages and payloads.
+Write = Callable[[Request, CallIds], list[JsonObject]]
+
+_OPEN_EXCHANGES = 2  # Providers put cache marks on these.
+
+
+@dataclass(slots=True)
+class _Written:
+    valid_for: object
+    messages: list[Spoken] = field(default_factory=list)
+    json: list[msgspec.Raw] = field(default_factory=list)  # Each holds several items, with their commas.
+    call_ids: set[str] = field(default_factory=set)
+
+
+def _begins_exchange(messages: Sequence[Spoken], index: int) -> bool:
+    """No protocol joins a question to the answer before it."""
+    before = messages[index - 1]
+    return isinstance(messages[index], User) and isinstance(before, Assistant) and bool(before.text.strip())
+
+
+def written(request: Request, write: Write) -> tuple[list[msgspec.Raw], list[JsonObject]]:
+    """What `write` gives: its earlier items as JSON, and the latest ones, which the caller may change."""
+    if request.payloads:  # Too large to keep, and which of them fit changes.
+        return [], write(request, CallIds(request, set()))
+    messages, valid_for = list(request.messages), (request.model, request.binding)
+    kept: _Written | None = request.kept.get(write)
+    if not (kept and kept.valid_for == valid_for and _still_leads(kept.messages, messages)):
+        kept = request.kept[write] = _Written(valid_for)
+    start = len(kept.messages)
+    if cuts := _last_cuts(messages, start + 1)[_OPEN_EXCHANGES - 1 :]:
+        # With the next question, so that they are not taken for the current turn.
+        items = write(replace(request, messages=messages[start : cuts[0] + 1]), CallIds(request, kept.call_ids))
+        kept.json.append(msgspec.Raw(msgspec.json.encode(items[:-1])[1:-1]))
+        kept.messages = messages[: cuts[0]]
+    latest = replace(request, messages=messages[len(kept.messages) :])
+    return kept.json[:], write(latest, CallIds(request, set(kept.call_ids)))
+
+
+def _last_cuts(messages: list[Spoken], first: int) -> list[int]:
+    cuts = (index for index in reversed(range(first, len(messages))) if _begins_exchange(messages, index))
+    return list(islice(cuts, _OPEN_EXCHANGES))
+
+
+def _still_leads(earlier: list[Spoken], messages: list[Spoken]) -> bool:
+    """A fork, a summary or a refusal changes the history, or leaves too little after it."""
+    cuts = _last_cuts(messages, len(earlier) or 1)
+    whole = len(cuts) == _OPEN_EXCHANGES and isinstance(messages[len(earlier)], User)
+    return whole and messages[: len(earlier)] == earlier
