@@ -125,7 +125,12 @@ def idle(bench: Bench) -> Iterator[Row]:
     while bench.python_is_running() and time.monotonic() - began < 15 * 60:
         time.sleep(5)
     minutes, left = (time.monotonic() - began) / 60, bench.memory()
-    yield f"Memory after {minutes:.0f} idle minutes", f"{stopped:.0f} MB", f"{left:.0f} MB", f"{left - stopped:.0f} MB more"
+    yield (
+        f"Memory after {minutes:.0f} idle minutes",
+        f"{stopped:.0f} MB",
+        f"{left:.0f} MB",
+        f"{left - stopped:.0f} MB more",
+    )
 
 
 PARTS: dict[str, Callable[[Bench], Iterator[Row]]] = {

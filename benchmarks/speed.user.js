@@ -43,7 +43,9 @@ function check(got, wanted) {
 
 const turn = async (conversation) => check((await conversation.chat(QUESTION)).content, ANSWER);
 const history = (length) =>
-  Array.from({ length }, (_, n) => (n % 2 ? { role: "assistant", content: ANSWER } : { role: "user", content: QUESTION }));
+  Array.from({ length }, (_, n) =>
+    n % 2 ? { role: "assistant", content: ANSWER } : { role: "user", content: QUESTION },
+  );
 
 const times = {};
 

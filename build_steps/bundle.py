@@ -16,6 +16,7 @@ _MODULES = {
     "service": "service/main.ts",
     "offscreen": "offscreen.ts",
     "python": "worker/main.ts",
+    "snapshot_taker": "worker/snapshot_taker.ts",
     "sandbox_worker": "sandbox/worker.ts",
     "reading": "reading.ts",
     "control": "control.ts",
@@ -66,8 +67,7 @@ def _assemble() -> None:
     emptied(_METAFILES)
     shutil.copytree(_SOURCE / "pages", emptied(EXTENSION), dirs_exist_ok=True)
     shutil.copytree(PYODIDE, EXTENSION / "pyodide", ignore=shutil.ignore_patterns(".stamp"))
-    for archive in PACKAGES.glob("*.zip"):
-        shutil.copy(archive, EXTENSION)
+    shutil.copytree(PACKAGES, EXTENSION, ignore=shutil.ignore_patterns(".stamp"), dirs_exist_ok=True)
     sources = _SOURCE / "src"
     _esbuild(_MODULES, sources, "--format=esm")
     _esbuild(_PAGES, sources, "--format=esm", *_PAGE_OPTIONS)

@@ -1,12 +1,13 @@
 """The extension's Python: Pyodide, its standard library, and our wheel with its dependencies."""
 
+import json
 import shutil
 from pathlib import Path
 from zipfile import ZipFile
 
 from build_steps.compiler import PYTHON_VERSION, find_compiler
 from build_steps.environments import node_tool, pip, wheel_maker
-from build_steps.shell import LOCKS, NODE_MODULES, ROOT, WORK, emptied, run, step
+from build_steps.shell import LOCKS, NODE_MODULES, ROOT, WORK, emptied, fingerprint, run, step
 
 PYODIDE = WORK / "pyodide"
 PACKAGES = WORK / "packages"
@@ -15,6 +16,7 @@ _WHEELS = WORK / "wheels"
 _PLATFORM = "pyemscripten_2026_0_wasm32"
 _PYODIDE_FILES = ("pyodide.mjs", "pyodide.asm.mjs", "pyodide.asm.wasm", "pyodide-lock.json", "python_stdlib.zip")
 _INSTALLER = ROOT / "build_steps" / "install_wheels.ts"
+_SNAPSHOT_TAKER = [ROOT / "extension/src/worker" / name for name in ("snapshot_taker.ts", "interpreter.ts")]
 
 
 def _download_wheels() -> None:
@@ -45,7 +47,19 @@ def _install_packages(compiler: Path | None) -> None:
     archive = emptied(PACKAGES) / "packages.zip"
     run("node", installer, PYODIDE, next((_WHEELS / "installer").glob("micropip-*.whl")), wheels, archive)
     _compile(compiler, archive)
+    _describe(archive)
     _pack_for_the_sandbox(compiler)
+
+
+def _describe(archive: Path) -> None:
+    """For extension/src/worker/interpreter.ts."""
+    libraries = {}
+    with ZipFile(archive) as packages:
+        for name in (name for name in packages.namelist() if name.endswith(".so")):
+            file = libraries[f"/lib/python{PYTHON_VERSION}/site-packages/{name}"] = name.replace("/", ".")
+            (PACKAGES / file).write_bytes(packages.read(name))
+    facts = {"fingerprint": fingerprint([PYODIDE, archive, *_SNAPSHOT_TAKER])[:16], "libraries": libraries}
+    (PACKAGES / "runtime.json").write_text(json.dumps(facts))
 
 
 def _pack_for_the_sandbox(compiler: Path | None) -> None:
@@ -66,6 +80,6 @@ def build_runtime() -> None:
     step(
         "Installing py_runtime with micropip",
         PACKAGES / ".stamp",
-        [*interpreter, *locks, _INSTALLER, ROOT / "py_runtime"],
+        [*interpreter, *locks, _INSTALLER, *_SNAPSHOT_TAKER, ROOT / "py_runtime"],
         lambda: _install_packages(compiler),
     )

@@ -1,9 +1,9 @@
 // The Python worker: boots Pyodide, then hands it the service worker's frames.
 
-import type { loadPyodide } from "pyodide";
 import { deathOf, holdForLife, PYTHON_IS_RUNNING } from "../lifeline";
 import type { FromPython, ToPython } from "../messages";
 import { createHost } from "./host";
+import { restorePython } from "./snapshot";
 
 /** margay_runtime.api.server.Server */
 interface Server {
@@ -19,20 +19,8 @@ Object.assign(DOMException.prototype, { stack: "" });
 let relay: MessagePort | undefined;
 
 async function boot(): Promise<Server> {
-  const packages = fetch("packages.zip").then((response) => response.arrayBuffer());
-  const module: { loadPyodide: typeof loadPyodide } = await import(new URL("pyodide/pyodide.mjs", location.href).href);
-  const pyodide = await module.loadPyodide();
+  const pyodide = await restorePython();
   Object.assign(globalThis, { pyodide }); // For whoever debugs this worker.
-  pyodide.FS.writeFile("/packages.zip", new Uint8Array(await packages), { canOwn: true });
-  pyodide.runPython(`
-import site, sys, zipfile
-
-# Modules are imported straight from the zip, apart from compiled ones, which must be real files.
-with zipfile.ZipFile("/packages.zip") as packages:
-    native = {name.split("/")[0] for name in packages.namelist() if name.endswith(".so")}
-    packages.extractall(site.getsitepackages()[0], [n for n in packages.namelist() if n.split("/")[0] in native])
-sys.path.append("/packages.zip")
-`);
   const main = pyodide.pyimport("margay_runtime.browser.main");
   await holdForLife(PYTHON_IS_RUNNING); // A predecessor may still be closing its files.
   postMessage("running");

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from js import location
+import js
 from pyodide.ffi import JsException, to_js
 
 from margay_runtime import jsontext
@@ -12,7 +12,7 @@ from margay_runtime.errors import MargayError
 class HostBrowser:
     def __init__(self, host: Any) -> None:
         self._host = host
-        self.origin: str = location.origin
+        self.origin: str = js.location.origin
 
     async def call(self, method: str, params: object) -> Any:
         try:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from js import Request
 from pyodide.ffi import JsException, to_js
 from pyodide.http import pyfetch
 
@@ -57,6 +58,7 @@ class Fetch:
         if request.url.startswith(f"{ON_DEVICE_ORIGIN}/"):
             options["fetcher"] = self._on_device
         try:
-            return FetchedResponse(await pyfetch(request.url, **options))
+            # Given the address alone, pyfetch would copy the body into a request of its own.
+            return FetchedResponse(await pyfetch(Request.new(request.url), **options))
         except (OSError, JsException) as error:
             raise NetworkError(str(error).removeprefix("TypeError: ")) from None

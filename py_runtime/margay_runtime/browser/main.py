@@ -1,19 +1,42 @@
 """The Python worker's entry point."""
 
 import asyncio
+import gc
+import pkgutil
+import random
+from collections.abc import Iterable
+from importlib import import_module
 from typing import Any
 
 from margay_runtime import watchdog
+from margay_runtime.agent import validation
 from margay_runtime.api.server import Server
 from margay_runtime.browser.bridge import HostBrowser
 from margay_runtime.browser.http import Fetch
 from margay_runtime.browser.opfs import Opfs
 from margay_runtime.browser.timers import replace_timers
+from margay_runtime.builtin.catalogue import builtins
 from margay_runtime.platform import Platform
+
+_OFTEN_NEEDED = ("encodings.idna", "filetype", "mimetypes")
+
+
+def prepare(unpacked: Iterable[str]) -> None:
+    """Does, before the snapshot, what every start would repeat. The files of `unpacked` packages are not in it."""
+    for package in map(import_module, unpacked):
+        for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
+            import_module(module.name)
+    for name in _OFTEN_NEEDED:
+        import_module(name)
+    builtins()
+    validation.problems({}, {})
+    gc.collect()
+    gc.freeze()
 
 
 async def start(host: Any) -> Server:
     """`host` is the object of that name in extension/src/worker/host.ts."""
+    random.seed()  # Each start is from the same snapshot.
     replace_timers(asyncio.get_running_loop())
     watchdog.set_alarm = host.setAlarm
     server = Server(Platform(Opfs(), Fetch(host), HostBrowser(host)))

@@ -9,7 +9,8 @@ from functools import partial
 from typing import IO, Any, TypeVar
 from weakref import WeakValueDictionary
 
-from js import Array, Uint8Array, navigator
+import js
+from js import Array, Uint8Array
 from pyodide.ffi import JsException, to_js
 
 from margay_runtime.errors import MargayError
@@ -210,7 +211,7 @@ class Opfs:
             if path:
                 handle = await (await self._folder(parent, create=create)).getDirectoryHandle(name, create=create)
             else:
-                handle = await navigator.storage.getDirectory()
+                handle = await js.navigator.storage.getDirectory()
         self._folders.pop(path, None)  # The one that was used last comes last.
         self._folders[path] = handle
         if len(self._folders) > _KNOWN_FOLDERS:

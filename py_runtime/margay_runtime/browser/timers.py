@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable
 from contextvars import Context, copy_context
-from functools import partial
+from functools import cache, partial
 from itertools import count
 from typing import Any
 
@@ -14,14 +14,19 @@ _LONGEST_MS = 2**31 - 1
 
 _numbers = count()
 _waiting: dict[int, "_Timer"] = {}
-_ring = create_proxy(lambda number: _waiting.pop(number).ring())  # One for all, and never freed.
+
+
+@cache
+def _ring() -> Any:
+    """One for all, and never freed. It is not made at import, since a snapshot cannot hold it."""
+    return create_proxy(lambda number: _waiting.pop(number).ring())
 
 
 class _Timer:
     def __init__(self, delay: float, schedule: Callable[[], asyncio.Handle]) -> None:
         self._number, self._schedule = next(_numbers), schedule
         self._scheduled: asyncio.Handle | None = None
-        self._timeout = setTimeout(_ring, min(delay * 1000, _LONGEST_MS), self._number)
+        self._timeout = setTimeout(_ring(), min(delay * 1000, _LONGEST_MS), self._number)
         _waiting[self._number] = self
 
     def ring(self) -> None:

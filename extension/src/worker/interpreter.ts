@@ -1,0 +1,46 @@
+// Loads Pyodide, the same way for taking a snapshot and for restoring one.
+
+import type { loadPyodide, PyodideAPI } from "pyodide";
+
+/** runtime.json, which the build writes. */
+export interface Runtime {
+  fingerprint: string;
+  /** Compiled modules: the file in the extension for each path in Python. */
+  libraries: Record<string, string>;
+}
+
+/** Of Emscripten's module. */
+export interface Memory {
+  HEAPU8: Uint8Array;
+  growMemory(size: number): void;
+}
+
+type Options = NonNullable<Parameters<typeof loadPyodide>[0]>;
+type Engine = NonNullable<Options["createPyodideModule"]>;
+
+const address = (path: string): string => new URL(path, location.href).href;
+
+export async function describeRuntime(): Promise<Runtime> {
+  return (await fetch("runtime.json")).json();
+}
+
+export async function loadInterpreter(
+  runtime: Promise<Runtime>,
+  options: Options,
+  fill?: (memory: Memory) => Promise<void>,
+): Promise<PyodideAPI> {
+  const engine: Promise<{ default: Engine }> = import(address("pyodide/pyodide.asm.mjs"));
+  const loader: { loadPyodide: typeof loadPyodide } = await import(address("pyodide/pyodide.mjs"));
+  return loader.loadPyodide({
+    ...options,
+    // A snapshot holds memory alone. Linked before all else, a compiled module gets the same addresses each time.
+    async createPyodideModule(settings) {
+      const { libraries } = await runtime;
+      const locateFile = (path: string): string => address(libraries[path] ?? path);
+      Object.assign(settings, { dynamicLibraries: Object.keys(libraries), locateFile });
+      const module = await (await engine).default(settings);
+      await fill?.(module as unknown as Memory);
+      return module;
+    },
+  });
+}

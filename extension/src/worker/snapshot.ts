@@ -1,0 +1,102 @@
+// Python starts from a snapshot of its memory with the runtime imported, which holds nothing of the user's.
+// It is taken here and not by the build, since it is valid only for the JavaScript engine that took it.
+
+import type { PyodideAPI } from "pyodide";
+import { describeRuntime, loadInterpreter, type Memory, type Runtime } from "./interpreter";
+
+type Bytes = Uint8Array<ArrayBuffer>;
+
+/** A file's handle, or a stand-in for one. */
+interface Snapshot {
+  getSize(): number;
+  read(into: Uint8Array, place: { at: number }): void;
+  close(): void;
+}
+
+declare const navigator: WorkerNavigator & { storageBuckets: { open(name: string): Promise<StorageManager> } };
+
+/** In a bucket of its own, apart from the user's data. */
+async function folder(): Promise<FileSystemDirectoryHandle> {
+  return (await navigator.storageBuckets.open("snapshot")).getDirectory();
+}
+
+function nameFor({ fingerprint }: Runtime): string {
+  return `${fingerprint}-${/Chrome\/(\d+)/.exec(navigator.userAgent)?.[1]}-${"Suspending" in WebAssembly}`;
+}
+
+async function open(runtime: Promise<Runtime>): Promise<Snapshot> {
+  return (await (await folder()).getFileHandle(nameFor(await runtime))).createSyncAccessHandle();
+}
+
+async function forget(): Promise<void> {
+  const kept = await folder();
+  for (const name of await Array.fromAsync(kept.keys())) await kept.removeEntry(name);
+}
+
+/** It gets its name only once it is whole. */
+async function keep(runtime: Runtime, snapshot: Bytes): Promise<void> {
+  await forget();
+  const file = await (await folder()).getFileHandle("unfinished", { create: true });
+  const handle = await file.createSyncAccessHandle();
+  try {
+    if (handle.write(snapshot) !== snapshot.length) throw new Error("The disk is full.");
+    handle.flush();
+  } finally {
+    handle.close();
+  }
+  await (file as unknown as { move(name: string): Promise<void> }).move(nameFor(runtime));
+}
+
+async function take(runtime: Promise<Runtime>): Promise<Snapshot> {
+  const taker = new Worker("snapshot_taker.js", { type: "module" });
+  const bytes = await new Promise<Bytes>((resolve, reject) => {
+    taker.onmessage = ({ data }) => resolve(data);
+    taker.onerror = reject;
+  }).finally(() => taker.terminate());
+  await keep(await runtime, bytes)
+    .catch(forget)
+    .catch(console.warn); // It only saves time.
+  return {
+    getSize: () => bytes.length,
+    read: (into, { at }) => into.set(bytes.subarray(at, at + into.length)),
+    close: () => bytes.buffer.transfer(0),
+  };
+}
+
+/** The part before the memory. Its second word is its length. */
+function headOf(snapshot: Snapshot): Bytes {
+  const words = new Uint8Array(8);
+  snapshot.read(words, { at: 0 });
+  const head = new Uint8Array(new DataView(words.buffer).getUint32(4, true));
+  snapshot.read(head, { at: 0 });
+  return head;
+}
+
+/** Few turns import anything more, so the zips are read only when one does. */
+function mountLazily({ FS }: PyodideAPI): void {
+  const standardLibrary = FS.readdir("/lib").find((name: string) => name.endsWith(".zip")) ?? "";
+  FS.unlink(`/lib/${standardLibrary}`);
+  FS.createLazyFile("/lib", standardLibrary, "pyodide/python_stdlib.zip", true, false);
+  FS.createLazyFile("/", "packages.zip", "packages.zip", true, false);
+}
+
+export async function restorePython(): Promise<PyodideAPI> {
+  const runtime = describeRuntime();
+  const snapshot = open(runtime).catch(() => take(runtime));
+  const head = snapshot.then(headOf);
+  // Read straight into place. Pyodide would want a copy, and that would stay in memory.
+  const fill = async (memory: Memory): Promise<void> => {
+    const [file, { length: at }] = await Promise.all([snapshot, head]);
+    memory.growMemory(file.getSize() - at);
+    file.read(memory.HEAPU8, { at });
+  };
+  try {
+    const options = { _loadSnapshot: head, stdLibURL: "data:," };
+    const pyodide = await loadInterpreter(runtime, options, fill).finally(async () => (await snapshot).close());
+    mountLazily(pyodide);
+    return pyodide;
+  } catch (error) {
+    await forget(); // The next start takes a new one.
+    throw error;
+  }
+}
