@@ -54,7 +54,9 @@ def _install_script(browser: Browser, size: int) -> str | None:
 def _install_skill(browser: Browser, size: int) -> str | None:
     with TemporaryDirectory() as folder:
         written = Path(folder, "SKILL.md").write_text("---\nname: large\ndescription: Large.\n---\n")
-        Path(folder, "data.bin").write_bytes(random.Random(size).randbytes(size - written))
+        Path(folder, "data.bin").write_bytes(
+            random.Random(size).randbytes(size // 2).hex().encode().ljust(size)[written:]
+        )
         return _refusal(partial(browser.install_skill, folder))
 
 

@@ -72,3 +72,25 @@ def test_an_answer_with_an_endless_code_fence_is_wrong_at_once(model, script):
     model.say("```" + " " * 200_000, "No")
     with fails("invalid_output"):
         script.create().chat("Go", schema={"type": "object"})
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["@include /" + "(" * 200_000 + "a" + ")" * 200_000 + "/", "@include /" + "[" * 200_000 + r"\a" * 50 + "/"],
+    ids=["groups", "classes"],
+)
+def test_a_header_that_would_take_hours_to_read_by_trial_is_read(world, line):
+    assert world.user.call("scripts.install", source=userscript("Odd", line))["sites"] == [line.split()[1]]
+
+
+def test_a_host_with_many_wildcards_is_no_pattern(world):
+    with fails("invalid_request", "not an address pattern"):
+        world.open(userscript("Odd", "@match https://*a*a*a*a*b.test/*"))
+
+
+@with_an_alarm
+def test_an_update_whose_patterns_take_too_long_to_compare_counts_as_wider(world):
+    world.open(userscript("Odd", f"@match https://site.test/{'*a' * 30}b"))
+    wider = f"https://site.test/{'a' * 60}"
+    reviewed = world.user.call("scripts.review", source=userscript("Odd", f"@match {wider}"))
+    assert reviewed["change"]["gains"] == [f"Run on {wider}"]

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from ipaddress import ip_address
 from urllib.parse import quote
 
+from margay_runtime import watchdog
+
 _PARTS = re.compile(
     r"(?P<scheme>[a-z*]+)://(?P<host>\[[^\]]*\]|[^/:?#]*)(?::(?P<port>\d+|\*))?(?P<path>[/?#].*)?", re.I
 )
@@ -19,6 +21,8 @@ _DEFAULT_PORTS = {"http": "80", "https": "443"}
 _NAMED_TLD = re.compile(r"\.tld$")
 _ANY_TLD = re.compile(r"\.tld$|(?<=[a-z])\.\*$")
 _TLD = r"\.(?:(?:ac|co|com|edu|gov|ne|net|or|org)\.[a-z]{2}|[a-z]{2,})"
+_HOST_WILDCARDS = 3  # Each one more multiplies the time that a long host name can take to judge.
+_COMPARING_SECONDS = 2
 _EVERYWHERE = ["http://*/*", "https://*/*", "file:///*"]
 
 
@@ -32,12 +36,18 @@ class Rule:
     site: str = "^"  # A regex for the start of an address. A page can change the rest.
     sample: str | None = None
 
-    def covers(self, other: "Rule") -> bool:
-        """False where it cannot be told."""
-        if self.regex == other.regex:
-            return True
-        addresses = [match.replace("*", "\uffff") for match in other.matches]
-        return self.exact and bool(addresses) and all(re.search(self.regex, url, re.I) for url in addresses)
+
+def uncovered(rules: list[Rule], by: list[Rule]) -> list[Rule]:
+    """Also those of which it cannot be told in good time."""
+    same = {rule.regex for rule in by}
+    if not (rules := [rule for rule in rules if rule.regex not in same]):
+        return []
+    known = re.compile("|".join(rule.regex for rule in by if rule.exact) or "(?!)", re.I).search
+    try:
+        with watchdog.time_limit(_COMPARING_SECONDS):
+            return [r for r in rules if not (r.matches and all(known(m.replace("*", "\uffff")) for m in r.matches))]
+    except watchdog.Overrun:
+        return rules
 
 
 def _wildcards(text: str, anything: str) -> str:
@@ -84,7 +94,7 @@ def _from_parts(text: str, parts: re.Match[str], *, ignores_query: bool) -> Rule
 def _is_host(host: str) -> bool:
     """Chrome refuses the whole script for one address that is out of range."""
     if not re.fullmatch(r"\[.*|([\w-]+\.)*\d+", host):
-        return bool(re.fullmatch(r"[\w*-]+(\.[\w*-]+)*", host))
+        return bool(re.fullmatch(r"[\w*-]+(\.[\w*-]+)*", host)) and host.count("*") <= _HOST_WILDCARDS
     try:
         return bool(ip_address(host.strip("[]")))
     except ValueError:
@@ -95,11 +105,20 @@ def _is_port(port: str) -> bool:
     return port == "*" or (0 < len(port) < 6 and int(port) < 1 << 16)
 
 
+def _without_groups(source: str) -> str:
+    kept, depth = [], 0
+    for character in source:
+        depth += character == "("
+        if not depth:
+            kept.append(character)
+        elif not (depth := depth - (character == ")")):
+            kept.append("~")
+    return "".join(kept)
+
+
 def _from_regex(text: str, source: str) -> Rule:
     """Chrome has no regexes, so it is given a piece of the host that every matching address must hold."""
-    outline, replaced = re.sub(r"\\[^./-]|\[(?:\\.|[^\]])*\]", "~", source), 1
-    while replaced:
-        outline, replaced = re.subn(r"\([^()]*\)", "~", outline)
+    outline = _without_groups(re.sub(r"\\[^./-]|\[(?:\\.|[^\]])*+\]?", "~", source))
     outline = re.sub(r"\\?.(?:[?*]|\{[\d,]*\})", "~", outline).replace(r"\/", "/")
     host = outline.partition("://")[2].partition("/")[0] if "://" in outline else outline.partition("/")[0]
     pieces = re.findall(r"(?:[a-z0-9-]|\\\.)+", host)

@@ -8,7 +8,7 @@ from typing import Literal
 from margay_runtime.errors import invalid
 from margay_runtime.scripts.grants import GRANTS, NEEDLESS, known_as, variable_of
 from margay_runtime.scripts.header import Header
-from margay_runtime.scripts.patterns import Rule, parse_include, parse_match
+from margay_runtime.scripts.patterns import Rule, parse_include, parse_match, uncovered
 
 # A document has only ten worlds with messaging, so scripts that need none share the default one.
 World = Literal["page", "own", "shared"]
@@ -39,13 +39,13 @@ class Reach:
         return "own" if self.methods or "CAT" in map(variable_of, self.grants) else "shared"
 
     def covers_site(self, url: str) -> bool:
-        return any(re.search(rule.site, url, re.IGNORECASE) for rule in self.includes)
+        return bool(re.match("|".join(rule.site for rule in self.includes), url, re.IGNORECASE))
 
     def beyond(self, old: "Reach") -> list[str]:
         """What it asks for that `old` did not, in words."""
         gains = [f"{GRANTS[grant].words} ({grant})" for grant in self.grants if grant not in old.grants]
-        gains += [f"Run on {new.text}" for new in self.includes if not any(r.covers(new) for r in old.includes)]
-        gains += [f"Run on {gone.text}" for gone in old.excludes if not any(r.covers(gone) for r in self.excludes)]
+        gains += [f"Run on {new.text}" for new in uncovered(self.includes, by=old.includes)]
+        gains += [f"Run on {gone.text}" for gone in uncovered(old.excludes, by=self.excludes)]
         gains += [f"Connect to {host}" for host in self.connects if not any(_within(host, h) for h in old.connects)]
         gains += ["Run without being asked"] * (old.run_at == "context-menu" != self.run_at)
         gains += ["Run in frames"] * (self.frames and not old.frames)

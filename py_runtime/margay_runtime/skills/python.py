@@ -17,7 +17,7 @@ from margay_runtime.skills.syntax import tree_of
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 
 _BLOCK = re.compile(r"^# /// script[^\S\n]*\n((?:#.*\n)*?)# ///[^\S\n]*$", re.MULTILINE)
-_GUARD = re.compile(r"""^if\b.*__name__.*["']__main__["']""", re.MULTILINE)
+_GUARD = re.compile(r"""^if\b(?>.*?__name__).*["']__main__["']""", re.MULTILINE)
 _MAIN = re.compile(r"^(async )?def main\b", re.MULTILINE)
 _IMPORT = re.compile(r"^[ \t]*(?:from ([\w.]+) )?import (\([\w\s,]*|.*)", re.MULTILINE)
 _TYPES = {"str": "string", "int": "integer", "float": "number", "bool": "boolean", "Path": "path"}
@@ -56,10 +56,10 @@ class _Metadata(Struct):
 
 
 def _metadata(path: str, source: str) -> _Metadata:
-    if not (block := _BLOCK.search(source)):
-        if re.search("^# /// script", source, re.MULTILINE):
-            raise invalid(f'{path}: its "# /// script" block never ends. Close it with the line "# ///".')
+    if not (opening := re.search(r"^# /// script[^\S\n]*$", source, re.MULTILINE)):
         return _Metadata()
+    if not (block := _BLOCK.match(source, opening.start())):
+        raise invalid(f'{path}: its "# /// script" block never ends. Close it with the line "# ///".')
     toml = "\n" * source.count("\n", 0, block.start(1)) + re.sub("(?m)^# ?", "", block[1])  # Lines keep their numbers.
     try:
         return jsontext.checked(tomllib.loads(toml), _Metadata, "field")
