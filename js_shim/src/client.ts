@@ -156,8 +156,9 @@ export class Client implements Listener {
 
   lost(error: Failure, unsent: Message[]): void {
     for (const question of this.#questions.values()) question.abort();
+    const waiting = new Set(unsent);
     for (const [id, call] of this.#calls) {
-      if (!unsent.includes(call.message)) this.#settle(id, { error });
+      if (!waiting.has(call.message)) this.#settle(id, { error });
     }
   }
 

@@ -30,6 +30,8 @@ interface Frame {
 
 const TEXT_CHUNK = 1 << 20;
 const BYTES_CHUNK = 3 << 18;
+/** Unacknowledged frames. The rest of a flood waits here, rather than ahead of other scripts' calls. */
+const WINDOW = 16;
 const ACK_DELAY_MS = 250;
 const REDIAL_DELAYS_MS = [0, 50, 250, 1000];
 const RESTARTED: Failure = {
@@ -96,7 +98,8 @@ export class Link {
   }
 
   #flush(): void {
-    for (const message of this.#unsent.splice(0)) {
+    while (this.#welcomed && this.#unsent.length && this.#unacknowledged.length < WINDOW) {
+      const message = this.#unsent.shift() as Message;
       const frames = [...bodies(message)].map((body): Frame => ({ number: ++this.#sent, body }));
       for (const frame of frames) {
         if (frame === frames.at(-1)) frame.completes = message;
@@ -116,12 +119,12 @@ export class Link {
     else if (kind === "bye") this.#partWithIdlePython();
     else if (kind === "refused") this.#giveUp(JSON.parse(payload));
     else if (number > this.#received) this.#collect(number, kind, payload);
+    this.#flush();
   }
 
   #resume(peer: string): void {
     [this.#peer, this.#welcomed, this.#redials] = [peer, true, 0];
     for (const { number, body } of this.#unacknowledged) this.#write(number, body);
-    this.#flush();
   }
 
   #collect(number: number, kind: string | undefined, payload: string): void {

@@ -17,6 +17,7 @@ from margay_runtime.providers.listing import look_up
 from margay_runtime.providers.model import Listing, Model, clean_base_url
 from margay_runtime.providers.presets import PRESETS
 from margay_runtime.storage import layout
+from margay_runtime.storage.whole import whole
 
 Progress = Callable[[int, int | None], None]  # Bytes so far, and the total where it is known.
 
@@ -112,6 +113,7 @@ class Models:
     def _needs_listing(model: Model) -> bool:
         return model.context_window is None or model.preset.protocol == "anthropic"
 
+    @whole
     async def _store(self, models: list[Model], default: str | None) -> None:
         ids = [model.id for model in models]
         stored = StoredModels(models, default if default in ids else next(iter(ids), None))

@@ -133,3 +133,20 @@ def test_a_pdf_that_takes_minutes_to_read_holds_up_no_other_turn(lab, model):
 def test_turns_of_every_kind_leave_nothing_behind(lab, model):
     warm, later = endurance.trial(lab.browser, model, [50, 100])
     assert {name: later[name] - warm[name] for name in endurance.LEAKS if later[name] > warm[name]} == {}
+
+
+def test_a_burst_of_calls_waits_in_its_own_page(lab):
+    burst = """await CAT.agent.model.list();
+        await gate("go");
+        let answered = 0;
+        for (let n = 0; n < 5000; n++) CAT.agent.model.list().then(() => mark("answered", ++answered));
+        dispatchEvent(new Event("burst"));"""
+    other = """await CAT.agent.model.list();
+        await gate("burst");
+        await CAT.agent.model.list();
+        mark("overtook", 5000 - document.documentElement.getAttribute("data-answered"));"""
+    for name, body in (("burst", burst), ("other", other)):
+        lab.install(body, "@grant CAT.agent.model", name=name)
+    marked(page := lab.open(), "burst")
+    open_gate(page, "go")
+    assert int(marked(page, "overtook")) > 2500

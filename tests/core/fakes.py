@@ -65,6 +65,7 @@ class MemoryDisk:
     async def replace(self, path, data):
         await asyncio.sleep(0)
         await self._write(path, data)
+        await asyncio.sleep(0)  # As in OPFS, a caller can be cancelled after the deed.
 
     async def replace_together(self, files):
         await asyncio.sleep(0)
@@ -72,6 +73,7 @@ class MemoryDisk:
         for path, data in files.items():
             self.files[path] = data
             self.on_change()
+        await asyncio.sleep(0)
 
     async def truncate(self, path, size):
         self.files[path] = self.files[path][:size]
@@ -80,6 +82,7 @@ class MemoryDisk:
         await asyncio.sleep(0)
         self.files = {name: data for name, data in self.files.items() if not f"{name}/".startswith(f"{path}/")}
         self.on_change()
+        await asyncio.sleep(0)
 
     async def names(self, folder):
         inside = (name.removeprefix(f"{folder}/") for name in self.files if name.startswith(f"{folder}/"))

@@ -1,13 +1,12 @@
 """Each thing that changes the disk, with a crash after each of its writes, and with no room for each."""
 
 import itertools
-import json
 from contextlib import suppress
 
 import pytest
 
 from margay.scripted import Call, Reply
-from tests.core.world import CallError, Page, tool, userscript
+from tests.core.world import CallError, Page, fails, tool, userscript
 
 HEADER = ("@match https://site.test/*", "@grant CAT.agent.conversation", "@grant CAT.agent.opfs")
 SOURCE = userscript("Test", *HEADER)
@@ -60,6 +59,8 @@ class Profile:
     def restart(self, snapshot=None):
         self.world.disk.files, self._registered = snapshot or self._start
         self.world.restart()
+        for method in ("scripts.register", "scripts.unregister"):  # What Chrome stores counts as a write too.
+            self.world.host.answers[method] = lambda _: self.world.disk.on_change()
         return Page(self.world, self._secret, "https://site.test/")
 
     def registered(self):
@@ -78,21 +79,18 @@ class Profile:
         user, conversations = self.world.user, []
         for row in user.call("conversations.list"):
             messages = user.call("conversations.read", owner=row["owner"], id=row["id"])["messages"]
-            conversations.append((row["title"], [message["content"] for message in messages]))
+            conversations.append((row["title"], [str(message["content"]) for message in messages]))
         scripts = [user.call("scripts.source", id=script["id"]) for script in user.call("scripts.list")]
         files = {path: data for path, data in self.world.disk.files.items() if "/workspace/" in path}
-        models = json.loads(self.world.disk.files["models.json"])
+        models = user.call("models.list")
         return {"talk": sorted(conversations), "scripts": scripts, "chrome": self.registered(), "models": models} | {
             "files": files,
-            "attachments": sorted(path for path in self.world.disk.files if "/attachments/" in path),
+            "attachments": sorted(path.rpartition("/")[0] for path in self.world.disk.files if "/attachments/" in path),
         }
 
     def snapshots_during(self, change):
         script, snapshots = self.restart(), []
         self.world.disk.on_change = lambda: snapshots.append(self.snapshot())
-        # Chrome may be a step ahead of the disk, too.
-        answers = dict.fromkeys(["scripts.register", "scripts.unregister"], lambda _: self.world.disk.on_change())
-        self.world.host.answers |= answers
         change(script)
         return snapshots[:]
 
@@ -142,6 +140,29 @@ def test_after_a_crash_it_has_happened_or_not(profile, name):
         profile.restart(snapshot)
         profile.assert_the_list_is_true()
         assert seen() in (before, after)
+
+
+@pytest.mark.parametrize("name", CHANGES)
+def test_a_page_that_leaves_after_any_write_leaves_the_change_whole(world, profile, name):
+    profile.restart()
+    before = profile.seen()
+    writes = len(profile.snapshots_during(CHANGES[name]))
+    after = profile.seen()
+    for last in range(1, writes + 1):
+        script, count = profile.restart(), itertools.count(1)
+
+        def leave(pages=(script, world.user), last=last, count=count):
+            for page in pages if next(count) == last else ():
+                page.vanish()
+
+        world.disk.on_change = leave
+        with fails("gone"):
+            CHANGES[name](script)
+        world.user = Page(world, None, world.user.sender["url"])
+        in_memory = profile.seen()
+        profile.restart(profile.snapshot())
+        assert in_memory == profile.seen()
+        assert in_memory in (before, after)
 
 
 class Paying:

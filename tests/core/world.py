@@ -94,6 +94,13 @@ class Page:
         self.world.loop.call_soon(self.world.server.closed, self.port)
         self.world.wait(0.001)
 
+    def vanish(self):
+        """Closes it from inside the loop, at this very step."""
+        self.world.server.closed(self.port)
+        for pending in self._calls.values():
+            if not pending.outcome.done():
+                pending.outcome.set_result({"error": {"code": "gone", "message": ""}})
+
     def _write(self, frame):
         self.world.loop.call_soon(self.world.server.received, self.port, frame)
 

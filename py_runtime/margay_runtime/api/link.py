@@ -13,6 +13,7 @@ from margay_runtime.jsontext import JsonObject
 
 _TEXT_CHUNK = 1 << 20
 _BYTES_CHUNK = 3 << 18
+_ACK_EVERY = 8  # Half of the window, beyond which a shim waits.
 _MOST_HELD = 256 * limits.MB
 
 
@@ -78,6 +79,8 @@ class Link:
         if number != self.received + 1 or self._held > _MOST_HELD:
             raise ValueError("a frame is missing, or the message is too large")
         self.received = number
+        if number % _ACK_EVERY == 0:
+            self.signal("ack")
         if kind in ("bytes", "blob"):
             self._blob.append(binascii.a2b_base64(payload))
             if kind == "blob":

@@ -14,6 +14,7 @@ from margay_runtime.storage.attachments import AttachmentFiles
 from margay_runtime.storage.index import Index, title_of
 from margay_runtime.storage.layout import digest
 from margay_runtime.storage.log import Log
+from margay_runtime.storage.whole import whole
 
 # Tells the page to add to its copy, or with `reset` to replace it: reset, log lines, attachments.
 SendCopy = Callable[[bool, bytes, dict[str, bytes]], None]
@@ -88,6 +89,7 @@ class Conversation:
         in_memory = self.mirror.blobs.get(attachment_id) if self.mirror else None
         return in_memory or await self._files.read(attachment_id)
 
+    @whole
     async def add(self, data: bytes, mime_type: str) -> str:
         attachment_id = attachments.identify(data)
         async with self._storing:
@@ -99,7 +101,7 @@ class Conversation:
                     else:
                         await self._files.hold(self.key, attachment_id, data)
                     await self.log.note(Upload(attachment_id, mime_type))
-                except (MargayError, asyncio.CancelledError):
+                except MargayError:
                     if self.mirror is None:
                         await self._files.release(self.key, [attachment_id])
                     raise

@@ -19,6 +19,7 @@ from margay_runtime.storage.attachments import AttachmentFiles
 from margay_runtime.storage.index import Index
 from margay_runtime.storage.layout import Home, digest
 from margay_runtime.storage.log import FileJournal, Log, encode, parse
+from margay_runtime.storage.whole import whole
 from margay_runtime.storage.workspace import Workspace
 
 _KEPT_OPEN = 32
@@ -116,6 +117,7 @@ class Shelf:
         await close_interrupted_turn(log)
         return self._keep(mirror.key, Conversation(log, self.files, self.index, mirror))
 
+    @whole
     async def save(self, conversation: Conversation) -> None:
         async with self._opening, conversation.storage_held():
             if (mirror := conversation.mirror) is not None:
@@ -135,6 +137,7 @@ class Shelf:
         conversation.mirror, conversation.log.before_write = None, self.index.void
         self._keep(conversation.key, conversation)
 
+    @whole
     async def adopt(self, source: Conversation) -> bool:
         """Copies another shelf's conversation, unless its id is taken here or a copy would lose damaged lines."""
         async with source.silenced(), self._opening:
@@ -145,6 +148,7 @@ class Shelf:
             await self._persist(Conversation(log, self.files, self.index), blobs)
         return True
 
+    @whole
     async def fork(self, source: Conversation, message_id: str | None, mirror: Mirror) -> Conversation:
         """Ephemeral if its source is."""
         messages = _up_to(source.log.messages, message_id)
@@ -164,23 +168,31 @@ class Shelf:
 
     async def clear(self, conversation: Conversation) -> None:
         async with conversation.silenced():
-            used = list(conversation.log.attachments)
-            if conversation.mirror:
-                conversation.mirror.blobs = {}
-            await conversation.log.rewrite([conversation.log.settings])
-            conversation.damage = None
-            await self._erase_traces(conversation, used)
+            await self._clear(conversation)
+
+    @whole
+    async def _clear(self, conversation: Conversation) -> None:
+        used = list(conversation.log.attachments)
+        if conversation.mirror:
+            conversation.mirror.blobs = {}
+        await conversation.log.rewrite([conversation.log.settings])
+        conversation.damage = None
+        await self._erase_traces(conversation, used)
 
     async def delete(self, conversation: Conversation) -> None:
         async with conversation.silenced(), self._opening:
-            if conversation.mirror:
-                conversation.mirror.blobs = {}
-                await conversation.mirror.replace(b"")
-            else:
-                await self.index.void(conversation.log)
-                await self._disk.remove(self._home.log(conversation.key))
-            conversation.deleted = True
-            await self._erase_traces(conversation, list(conversation.log.attachments))
+            await self._delete(conversation)
+
+    @whole
+    async def _delete(self, conversation: Conversation) -> None:
+        if conversation.mirror:
+            conversation.mirror.blobs = {}
+            await conversation.mirror.replace(b"")
+        else:
+            await self.index.void(conversation.log)
+            await self._disk.remove(self._home.log(conversation.key))
+        conversation.deleted = True
+        await self._erase_traces(conversation, list(conversation.log.attachments))
 
     async def _erase_traces(self, conversation: Conversation, attachment_ids: list[str]) -> None:
         if conversation.mirror is None:

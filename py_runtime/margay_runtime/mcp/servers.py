@@ -11,6 +11,7 @@ from margay_runtime.mcp.remote import Remote, RemoteTool
 from margay_runtime.mcp.settings import Settings
 from margay_runtime.platform import Platform
 from margay_runtime.storage import layout
+from margay_runtime.storage.whole import whole
 
 __all__ = ["McpServers", "RemoteTool"]
 
@@ -65,6 +66,7 @@ class McpServers:
             raise invalid(f'There is no MCP server "{name}".')
         return self._remotes[name]
 
+    @whole
     async def _store(self, name: str, settings: Settings | None) -> None:
         remotes, old = dict(self._remotes), self._remotes.get(name)
         if settings:

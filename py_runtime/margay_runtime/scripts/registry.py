@@ -17,6 +17,7 @@ from margay_runtime.scripts.header import parse_header
 from margay_runtime.scripts.registration import entry_of, program_of
 from margay_runtime.scripts.script import Asset, Script, Waiting
 from margay_runtime.storage import layout
+from margay_runtime.storage.whole import whole
 
 
 def new_secret() -> str:
@@ -100,6 +101,7 @@ class Registry:
         secret = old.secret if in_page == old.reach.in_page else script.secret
         return replace(script, id=old.id, secret=secret, installtime=old.installtime, enabled=old.enabled)
 
+    @whole
     async def install(self, source: str, origin: str, replaces: str | None = None, *, watched: bool = False) -> Script:
         """A failure leaves the old version as it was."""
         assets, files = await self._gather(self.draft(source, origin, replaces))
@@ -137,10 +139,12 @@ class Registry:
         await self._platform.disk.replace(f"{layout.SOURCES}/{layout.digest_of(data)}", data)
         return layout.digest_of(data)
 
+    @whole
     async def switch(self, script_id: str, *, enabled: bool) -> None:
         async with self._changing:
             await self._change(replace(self.get(script_id), enabled=enabled))
 
+    @whole
     async def hold_update(self, script_id: str, source: str, version: str) -> None:
         async with self._changing:
             waiting = Waiting(await self._keep(source.encode()), version)
@@ -162,6 +166,7 @@ class Registry:
         program = program_of(script, (await self.read(script.source)).decode(), files, watched=False)
         await self._platform.browser.call("scripts.register", {"entry": entry_of(script), "program": program})
 
+    @whole
     async def remove(self, script_id: str) -> None:
         """Its values go last, since they cannot be brought back."""
         async with self._changing, self._in_both_places(script_id):

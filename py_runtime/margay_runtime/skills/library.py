@@ -16,6 +16,7 @@ from margay_runtime.scripts.downloads import download
 from margay_runtime.skills import settings
 from margay_runtime.skills.skill import Skill
 from margay_runtime.storage import layout
+from margay_runtime.storage.whole import whole
 
 if TYPE_CHECKING:
     from margay_runtime.skills.package import Package
@@ -50,6 +51,7 @@ class Library:
     async def keep(self, file: str, data: bytes) -> None:
         await self._platform.disk.replace(f"{layout.SKILL_FILES}/{file}", data)
 
+    @whole
     async def install(self, package: "Package") -> Skill:
         libraries = await self._libraries(package.skill)
         async with self._changing:
@@ -96,6 +98,7 @@ class Library:
             skill = self.get(name)
             await self._write(self.all | {name: replace(skill, settings=settings.changed(skill, given))})
 
+    @whole
     async def remove(self, name: str) -> None:
         async with self._changing:
             skill = self.get(name)
@@ -103,6 +106,7 @@ class Library:
             await self._tidy()
             await self._platform.browser.call("guests.forget", skill.id)
 
+    @whole
     async def _write(self, skills: dict[str, Skill]) -> None:
         await self._platform.disk.replace(layout.SKILLS, msgspec.json.encode(list(skills.values())))
         self.all = skills

@@ -14,6 +14,7 @@ from margay_runtime.errors import MargayError
 from margay_runtime.messages import Usage
 from margay_runtime.platform import Disk
 from margay_runtime.storage import layout
+from margay_runtime.storage.whole import whole
 
 CONNECTION_TESTS = "tests"
 
@@ -54,6 +55,7 @@ class Ledger:
         """None for no limit."""
         return None if payer in (USER, CONNECTION_TESTS) else self._budgets.get(payer, limits.DAILY_TOKENS)
 
+    @whole
     async def set_budget(self, payer: str, tokens: int | None) -> None:
         async with self._changing:
             budgets = self._budgets | {payer: tokens}

@@ -13,6 +13,7 @@ from margay_runtime.messages import Message, Settings, Text, User
 from margay_runtime.platform import Disk
 from margay_runtime.storage.layout import Home, digest
 from margay_runtime.storage.log import FileJournal, Log, encode, parse
+from margay_runtime.storage.whole import whole
 
 _TITLE_CHARACTERS = 60
 _SPARE_ROWS = 64
@@ -112,6 +113,7 @@ class Index:
             latest = {}
         return {digest(name): row for name, row in latest.items() if isinstance(row, Row)}, len(lines)
 
+    @whole
     async def _write(self, rows: dict[str, Row]) -> None:
         try:
             await self._disk.replace(self._home.index, encode(rows.values()))

@@ -11,6 +11,7 @@ from margay_runtime.errors import invalid
 from margay_runtime.jsontext import JsonObject
 from margay_runtime.platform import Disk
 from margay_runtime.storage import layout
+from margay_runtime.storage.whole import whole
 
 
 def clean_path(path: str) -> str:
@@ -42,6 +43,7 @@ class Workspace:
         await self.change({path: data})
         return {"path": clean_path(path), "size": len(data)}
 
+    @whole
     async def change(self, written: Mapping[str, bytes], deleted: Collection[str] = ()) -> None:
         """Checks everything before it touches anything, and deletes last."""
         files = {clean_path(path): data for path, data in written.items()}
