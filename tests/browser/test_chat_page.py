@@ -66,6 +66,79 @@ def test_a_reply_streams_as_markdown_and_can_be_stopped(chat, model):
     assert history(model.requests[0]) == ["a\nb"]
 
 
+def test_the_view_follows_a_reply_until_the_user_scrolls_up_and_then_holds_still(chat, model):
+    lines = ["".join(f"line_{part}_{n} = 0\n" for n in range(60)) for part in range(3)]
+    first, second = Pause(), Pause()
+    model.say(
+        Reply([f"```py\n{lines[0]}", first, lines[1], second, f"{lines[2]}```\n\nThe end"], thinking="Hm"), "Next"
+    )
+    say(chat, "Go")
+    chat.get_by_text("Thinking", exact=True).click()
+    button(chat, "Go to the end").click()
+    first.release()
+    code, scroller = chat.locator("pre"), chat.get_by_role("region", name="Messages")
+    expect(code).to_contain_text("line_1_59")
+    expect(chat.get_by_text("Working…")).to_be_in_viewport(ratio=1)
+    scroller.evaluate("one => new Promise((moved) => { one.onscrollend = moved; one.scrollBy(0, -30); })")
+    top = code.bounding_box()["y"]
+    second.release()
+    expect(button(chat, "Regenerate")).to_be_attached()
+    expect(button(chat, "Go to the end")).to_be_visible()
+    assert code.bounding_box()["y"] == top
+    expect(chat.get_by_text("Hm", exact=True)).to_be_attached()
+    say(chat, "More")
+    expect(chat.get_by_text("Next")).to_be_in_viewport()
+
+
+def test_the_keyboard_keeps_its_place(chat, model):
+    box = chat.get_by_role("textbox", name="Message", exact=True)
+    model.say("One", "Two", Reply(["Three", Pause()]))
+    say(chat, "First")
+    finished(chat, "First", "One")
+    button(chat, "Edit").press("Enter")
+    chat.keyboard.press("Escape")
+    expect(button(chat, "Edit")).to_be_focused()
+    chat.keyboard.press("Enter")
+    expect(chat.get_by_label("Edited message")).to_be_focused()
+    chat.keyboard.type(" again\n")
+    finished(chat, "First again", "Two")
+    expect(box).to_be_focused()
+    button(chat, "Previous version").press("Enter")
+    finished(chat, "First", "One")
+    expect(button(chat, "Previous version")).to_be_focused()
+    expect(button(chat, "Regenerate")).to_be_enabled()
+    button(chat, "Regenerate").press("Enter")
+    expect(said(chat).last).to_have_text("Three")
+    expect(box).to_be_focused()
+    chat.get_by_role("region", name="Messages").press("Escape")
+    expect(chat.get_by_text("Stopped.")).to_be_visible()
+
+
+def test_two_pages_show_one_conversation_though_the_extensions_parts_stop(lab, chat, model):
+    model.say(Reply(["One ", pause := Pause(), "two", Pause()]), "Again")
+    lab.browser.add_mcp_server("absent", lab.site.serve("/mcp", status=404))
+    say(chat, lab.name)
+    expect(chat.get_by_role("note")).to_contain_text("absent")
+    other = open_conversation(lab, lab.name)
+    lab.stop_service_worker(other)
+    pause.release()
+    for page in (chat, other):
+        expect(said(page).last).to_have_text("One two")
+    lab.end_python()
+    expect(other.get_by_text("The turn was interrupted.")).to_be_visible()
+    button(other, "Regenerate").click()
+    finished(chat, lab.name, "Again")
+    expect(chat.get_by_role("link", name=lab.name)).not_to_contain_text("Running")
+
+    chat.get_by_role("searchbox").fill(lab.name)
+    expect(chat.get_by_text("Searching…")).to_have_count(0)
+    button(other, "More").click()
+    button(other, "Delete").click()
+    confirm(other, "Delete")
+    expect(chat.get_by_text("Nothing matches.")).to_be_visible()
+    expect(chat.get_by_role("alert")).to_contain_text("deleted")
+
+
 def test_editing_and_regenerating_make_branches_with_a_way_between_them(chat, model):
     model.say("One", "Two", "Two again", "Other", "Last")
     say(chat, "First")
@@ -89,6 +162,12 @@ def test_editing_and_regenerating_make_branches_with_a_way_between_them(chat, mo
     say(chat, "Third")
     finished(chat, "First", "One", "Second", "Two", "Third", "Last")
     assert history(model.requests[-1]) == ["First", "One", "Second", "Two", "Third"]
+
+    chat.get_by_role("searchbox").fill("Changed Other")
+    chat.get_by_role("link", name="Changed").click()
+    button(chat, "Show that branch").click()
+    finished(chat, "Changed", "Other")
+    expect(chat.locator("article[aria-current]")).to_have_text(re.compile("Changed"))
 
 
 def test_a_scripts_turn_appears_live_with_its_tools_and_the_user_goes_on(lab, model):
@@ -158,8 +237,19 @@ def test_a_long_conversation_is_searched_scrolled_renamed_exported_and_deleted(l
     expect(page.get_by_role("alert")).to_be_visible()
 
 
-def test_files_are_pasted_and_dropped_and_a_refused_message_stays_in_the_box(lab, chat, model):
+def test_files_are_pasted_and_dropped_and_a_refused_message_stays_in_the_box(lab, chat, model, tmp_path):
     box = chat.get_by_role("textbox", name="Message", exact=True)
+    expect(box).to_be_focused()
+    (tmp_path / "empty.txt").touch()
+    (tmp_path / "photos").mkdir()
+    dragging = lab.browser.context.new_cdp_session(chat)
+    for name, words in {"empty.txt": "is empty", "photos": "is a folder"}.items():
+        data = {"items": [], "files": [str(tmp_path / name)], "dragOperationsMask": 1}
+        for step in ("dragEnter", "dragOver", "drop"):
+            dragging.send("Input.dispatchDragEvent", {"type": step, "x": 700, "y": 300, "data": data})
+        button(chat, "Send").click()
+        expect(chat.get_by_role("alert")).to_contain_text(re.compile(f"{name}.*{words}"))
+        button(chat, f"Remove {name}").click()
     box.evaluate(GIVE_FILE, ["paste", "dot.png", "image/png", list(PNG)])
     box.evaluate(GIVE_FILE, ["drop", "notes.txt", "text/plain", list(b"Feed the cat")])
     chat.get_by_label("Attach files").set_input_files({"name": "x.txt", "mimeType": "text/plain", "buffer": b"x"})
@@ -211,13 +301,27 @@ def test_a_models_text_runs_nothing_and_loads_nothing_unasked(lab, chat, model):
     expect(reply.get_by_role("img", name="a dot")).to_have_js_property("naturalWidth", 1)
 
 
-@pytest.mark.parametrize(
-    "text", [">" * 20_000 + " deep", "*a " * 30_000, "[a](" * 20_000], ids=["quotes", "stars", "links"]
-)
-def test_markdown_that_would_tie_the_parser_up_is_shown_as_text(chat, model, text):
-    model.say(text)
+def test_markdown_that_would_tie_the_parser_up_is_shown_as_text(chat, model):
+    cells = "\n".join(["|a" * 1500, "|-" * 1500, *"a" * 1500])
+    knots = [">" * 20_000, "*a " * 30_000, "[a](" * 20_000, "``` a ```" + "*a\n|" * 9000, cells, f"- a{' ' * 50_000}b"]
+    model.say(*knots)
+    for count, text in enumerate(knots, 1):
+        say(chat, "Go")
+        expect(button(chat, "Regenerate")).to_have_count(count)
+        expect(chat.locator("article > .said").last).to_contain_text(text[:50].strip())
+    expect(chat.locator(".markdown")).to_have_count(0)
+
+
+def test_formulas_are_typeset_and_what_only_resembles_markup_is_left(chat, model):
+    prose = "It is $5-$10, or $20 and $30, in $HOME/$USER, for 5~10 or 20~30 days."
+    formulas = "$a_1 * b_2 * c$ and \\(x<y\\):\n$$\n\\frac{1}{2}\n- z\n$$\n\n$\\href{https://a.test}{x}$"
+    model.say(Reply([f"{prose}\n\n{formulas}\n\n[A link][1]", pause := Pause(), "\n\n[1]: https://a.test/", Pause()]))
     say(chat, "Go")
-    expect(chat.get_by_role("article", name="Model").locator(".said")).to_contain_text(text[:100].strip())
+    expect(chat.locator("math")).to_have_text(["a1∗b2∗c", "x<y", "12−z"])
+    expect(chat.locator(".markdown p").first).to_have_text(prose)
+    pause.release()
+    expect(chat.locator(".markdown [href]")).to_have_text(["A link"])
+    button(chat, "Stop").click()
 
 
 def test_each_paragraph_runs_in_its_own_direction(chat, model):

@@ -132,6 +132,8 @@ def test_pages_of_a_long_conversation_join_up_and_part_no_call_from_its_result(w
     assert [m["id"] for m in messages] == [m["id"] for m in conversation.messages() if m["role"] != "tool"]
     assert [call["result"] for m in messages for call in m.get("toolCalls", ())] == ["ok"] * 120
     assert messages[9] in chat.messages(at=messages[9]["id"])
+    result = next(message for message in conversation.messages() if message["role"] == "tool")
+    assert chat.call("conversations.read", at=result["id"])["match"] == messages[1]["id"]
 
 
 @pytest.mark.parametrize(

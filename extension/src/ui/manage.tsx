@@ -1,3 +1,4 @@
+import "./kit/focus";
 import {
   Archive,
   ChartColumn,

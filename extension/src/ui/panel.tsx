@@ -1,5 +1,6 @@
 // The conversations, in Chrome's side panel.
 
+import "./kit/focus";
 import "./kit/theme";
 import { type JSX, render } from "preact";
 import { Conversations } from "./chat/conversations";

@@ -77,10 +77,10 @@ class HistoryApi:
         start, end = call.argument("start", int | None), call.argument("end", int | None)
         if start is None:
             start = (len(log.messages) if end is None else end) - transcript.PAGE
-        if at := call.argument("at", str | None):
-            start = min([start, *(index - 2 for index, message in enumerate(log.messages) if message.id == at)])
+        if match := transcript.shown_in(log, call.argument("at", str | None) or ""):
+            start = min([start, *(index - 2 for index, message in enumerate(log.messages) if message.id == match)])
         facts = {"script": self.access.name_of(owner), "site": log.settings.site, "system": log.settings.system}
-        state = {"damage": conversation.damage, "running": bool(conversation.turns)}
+        state = {"damage": conversation.damage, "running": bool(conversation.turns), "match": match}
         return conversation.info() | facts | state | transcript.stretch(conversation, start, end)
 
     async def change(self, call: Call) -> None:

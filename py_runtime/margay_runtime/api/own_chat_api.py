@@ -21,7 +21,7 @@ from margay_runtime.conversations.options import ChatOptions, read_content
 from margay_runtime.conversations.outfit import Outfitter
 from margay_runtime.conversations.transcript import Watcher
 from margay_runtime.conversations.turn import Question
-from margay_runtime.errors import MargayError
+from margay_runtime.errors import MargayError, invalid
 from margay_runtime.jsontext import JsonObject
 from margay_runtime.messages import Media, Settings, new_id, now_ms
 from margay_runtime.storage import attachments
@@ -82,6 +82,8 @@ class OwnChatApi:
         shelf, fresh = self.access.shelf_of(owner), {}
         blocks = call.argument("blocks", list[JsonObject] | None) or []
         for file, data in zip(call.argument("files", list[dict[str, str]] | None) or (), call.blobs, strict=False):
+            if not data:
+                raise invalid(f'The file "{file["name"]}" is empty.')
             fresh[attachment_id := attachments.identify(data)] = data
             mime_type = formats.true_type(data, file["type"])
             blocks.append(views.block(Media(formats.kind_of(mime_type), attachment_id, mime_type, file["name"])))

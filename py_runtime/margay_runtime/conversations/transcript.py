@@ -8,6 +8,7 @@ from margay_runtime.conversations.conversation import Conversation
 from margay_runtime.conversations.turn import Turn
 from margay_runtime.jsontext import JsonObject
 from margay_runtime.messages import Assistant, Result
+from margay_runtime.storage.log import Log
 
 PAGE = 60
 _SHOWN_CHARACTERS = 100_000
@@ -16,6 +17,13 @@ _SHOWN_CHARACTERS = 100_000
 def _cut(text: str) -> str:
     rest = len(text) - _SHOWN_CHARACTERS
     return text if rest <= 0 else f"{text[:_SHOWN_CHARACTERS]}\n\n[{rest:,} more characters are in the export.]"
+
+
+def shown_in(log: Log, message_id: str) -> str | None:
+    """The id of the message that shows this one: its own, or for a result that of its call."""
+    if message_id not in log.tree:
+        return None
+    return next((one.id for one in reversed(log.tree.path_to(message_id)) if not isinstance(one, Result)), None)
 
 
 def stretch(conversation: Conversation, start: int, end: int | None = None) -> JsonObject:

@@ -1,6 +1,7 @@
 import { MessageSquarePlus } from "lucide-preact";
 import type { JSX } from "preact";
-import { useState } from "preact/hooks";
+import { useReducer, useState } from "preact/hooks";
+import { Button } from "../kit/controls";
 import { useAction, useCall } from "../kit/hooks";
 import { go } from "../kit/route";
 import { Empty, Failed, Loaded, Loading, Problem } from "../kit/states";
@@ -11,7 +12,7 @@ import { Header, Menu } from "./header";
 import type { Deeds } from "./message";
 import { Messages } from "./messages";
 import { inSidePanel, say } from "./say";
-import { partsOf, type Shown, type Stretch, speakerOf, USER, type Which } from "./shapes";
+import { keyOf, partsOf, type Shown, type Stretch, speakerOf, USER, type Which } from "./shapes";
 import { useTranscript } from "./use_transcript";
 
 function ModelChoice({
@@ -71,7 +72,9 @@ export function Chat({ which, at }: { which: Which; at?: string }): JSX.Element 
   const reader = useTranscript(which, at);
   const models = useCall<Model[]>("models.list").value ?? [];
   const action = useAction();
-  const { facts, live, problem } = reader.state;
+  const [asked, countAsked] = useReducer<number, void>((count) => count + 1, 0);
+  const { facts, live, problem, match, messages } = reader.state;
+  const matchIsElsewhere = match && !asked && !messages.some(({ id }) => id === match);
 
   /** From the message before, which both branches share, so that what is above it stays on screen. */
   const showBranchAt = (message: Shown): Promise<void> => reader.refresh({ start: message.index - 1 });
@@ -79,6 +82,7 @@ export function Chat({ which, at }: { which: Which; at?: string }): JSX.Element 
     const { text, media } = partsOf(question.content);
     await say({ ...which, text: edited ?? text, blocks: media, replaces: question.id });
     await showBranchAt(question);
+    countAsked();
   }
   async function questionBefore(reply: Shown): Promise<Shown> {
     let { start, messages }: Stretch = reader.state;
@@ -91,7 +95,7 @@ export function Chat({ which, at }: { which: Which; at?: string }): JSX.Element 
   }
   const deeds: Deeds = {
     which,
-    busy: Boolean(live),
+    busy: Boolean(live) || action.busy,
     askAgain: (question, text) => action.run(() => askAgain(question, text)),
     regenerate: (reply) => action.run(async () => askAgain(await questionBefore(reply))),
     switchTo: (message, messageId) =>
@@ -100,7 +104,11 @@ export function Chat({ which, at }: { which: Which; at?: string }): JSX.Element 
   async function send(draft: Draft): Promise<void> {
     await say({ ...which, ...draft });
     await reader.refresh();
-    document.querySelector(".scroller")?.scrollTo({ top: 0 });
+    countAsked();
+  }
+  async function showMatch(): Promise<void> {
+    await python.call("conversations.switch", { ...which, messageId: match });
+    await reader.refresh({ at });
   }
   const change = (changes: { title: string } | { model: string }): Promise<void> =>
     python.call("conversations.change", { ...which, ...changes }).then(() => reader.refresh());
@@ -114,10 +122,17 @@ export function Chat({ which, at }: { which: Which; at?: string }): JSX.Element 
       {problem && <Failed problem={problem} retry={() => reader.refresh()} />}
       <Problem text={action.problem || facts?.damage} />
       {!facts && !problem && <Loading />}
-      {facts && <Messages reader={reader} deeds={deeds} at={at} />}
+      {matchIsElsewhere && (
+        <div class="row" role="note">
+          <p class="faint">What you searched for is on another branch.</p>
+          <Button onClick={() => action.run(showMatch)}>Show that branch</Button>
+        </div>
+      )}
+      {facts && <Messages reader={reader} deeds={deeds} asked={asked} />}
       {facts && (
         <Composer
-          name={`${which.owner} ${which.id}`}
+          name={keyOf(which)}
+          asked={asked}
           placeholder={which.owner === USER ? undefined : "Reply here; its script can read it"}
           send={send}
           stop={live && (() => python.call("chat.stop", which))}

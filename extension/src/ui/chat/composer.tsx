@@ -3,7 +3,7 @@ import type { ComponentChildren, JSX } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { Button, FileChooser, Form, IconButton } from "../kit/controls";
 import { size } from "../kit/format";
-import { useAction, useDraft, useWindowEvent } from "../kit/hooks";
+import { useAction, useDraft, useLatest, useWindowEvent } from "../kit/hooks";
 import { Problem } from "../kit/states";
 
 export interface Draft {
@@ -18,29 +18,38 @@ interface Props {
   send(draft: Draft): Promise<unknown>;
   /** Given while a turn runs. */
   stop?(): Promise<unknown>;
+  /** The box takes the focus whenever this changes. */
+  asked?: number;
   children?: ComponentChildren;
 }
 
 const hasFiles = (event: DragEvent): boolean => event.dataTransfer?.types.includes("Files") ?? false;
 
-export function Composer({ name, placeholder = "Write a message", send, stop, children }: Props): JSX.Element {
+export const isSendKey = ({ key, shiftKey, isComposing }: KeyboardEvent): boolean =>
+  key === "Enter" && !shiftKey && !isComposing;
+
+export function Composer({ name, placeholder = "Write a message", send, stop, asked, children }: Props): JSX.Element {
   const [{ text, files } = { text: "", files: [] }, keep] = useDraft<Draft>(`message ${name}`);
   const [dragging, setDragging] = useState(false);
   const action = useAction();
   const box = useRef<HTMLTextAreaElement>(null);
   const change = (draft: Draft): void => keep(draft.text || draft.files.length ? draft : undefined);
   const attach = (more: Iterable<File>): void => change({ text, files: [...files, ...more] });
+  const attached = useLatest(files);
   const sendable = !action.busy && !stop && Boolean(text.trim() || files.length);
 
   /** The draft goes only once Python has stored it. */
   async function submit(): Promise<void> {
-    if (sendable && (await action.run(() => send({ text, files })))) keep(undefined);
+    box.current?.focus();
+    if (!sendable || !(await action.run(() => send({ text, files })))) return;
+    change({ text: "", files: attached.current.filter((file) => !files.includes(file)) });
+  }
+  function stopTurn(): void {
+    if (stop) void action.run(stop);
     box.current?.focus();
   }
   function pressed(event: KeyboardEvent): void {
-    if (event.isComposing) return;
-    if (event.key === "Escape" && stop) void action.run(stop);
-    if (event.key !== "Enter" || event.shiftKey) return;
+    if (!isSendKey(event)) return;
     event.preventDefault();
     void submit();
   }
@@ -51,7 +60,13 @@ export function Composer({ name, placeholder = "Write a message", send, stop, ch
     event.preventDefault();
     attach(data.files);
   }
-  useEffect(() => box.current?.focus(), []);
+  // Python may answer so late that the user is typing a search by then.
+  useEffect(() => void (document.activeElement?.matches("[type=search]") || box.current?.focus()), [asked]);
+  useWindowEvent("keydown", ({ key, isComposing, target }) => {
+    const closesSomething =
+      (target as Element).closest("dialog, input, .card") || document.querySelector(":popover-open");
+    if (key === "Escape" && stop && !isComposing && !closesSomething) stopTurn();
+  });
   useWindowEvent("dragover", (event) => {
     if (hasFiles(event)) event.preventDefault();
     setDragging(hasFiles(event));
@@ -75,7 +90,10 @@ export function Composer({ name, placeholder = "Write a message", send, stop, ch
               <IconButton
                 icon={X}
                 label={`Remove ${file.name}`}
-                onClick={() => change({ text, files: files.toSpliced(index, 1) })}
+                onClick={() => {
+                  change({ text, files: files.toSpliced(index, 1) });
+                  box.current?.focus();
+                }}
               />
             </li>
           ))}
@@ -97,7 +115,7 @@ export function Composer({ name, placeholder = "Write a message", send, stop, ch
         <FileChooser bare multiple icon={Paperclip} label="Attach files" onChosen={attach} />
         {children}
         {stop ? (
-          <Button class="send" icon={Square} onClick={() => action.run(stop)}>
+          <Button class="send" icon={Square} onClick={stopTurn}>
             Stop
           </Button>
         ) : (

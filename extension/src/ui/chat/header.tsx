@@ -3,12 +3,12 @@ import type { ComponentChildren, JSX } from "preact";
 import { Button, IconButton } from "../kit/controls";
 import { confirmed, typed } from "../kit/dialogs";
 import { blobFrom, download } from "../kit/files";
-import type { Action } from "../kit/hooks";
+import { type Action, forgetDraft } from "../kit/hooks";
 import { go } from "../kit/route";
 import { useTitle } from "../kit/states";
 import { python } from "../python";
 import { inSidePanel } from "./say";
-import type { Which } from "./shapes";
+import { keyOf, type Which } from "./shapes";
 import { openSidePanel } from "./side_panel";
 
 export function Header({ title, children }: { title: string; children?: ComponentChildren }): JSX.Element {
@@ -42,6 +42,7 @@ export function Menu({ which, title, action, onRename }: MenuProps): JSX.Element
   async function remove(): Promise<void> {
     if (!(await confirmed("Delete this conversation?", "All its branches and attachments go too.", "Delete"))) return;
     await python.call("conversations.delete", which);
+    forgetDraft(`message ${keyOf(which)}`);
     go("conversations");
   }
   const item = (work: () => Promise<unknown>): object => ({

@@ -4,15 +4,16 @@ import { useEffect, useState } from "preact/hooks";
 import { type CallEvent, wordsOf } from "../../../../js_shim/src/client";
 import { Button } from "../kit/controls";
 import { when } from "../kit/format";
-import { useCall, useReloadOnNews } from "../kit/hooks";
+import { useCall, useEvery, useReloadOnNews } from "../kit/hooks";
 import { addressOf } from "../kit/route";
 import { Empty, Loaded, Loading, Problem } from "../kit/states";
 import { python } from "../python";
-import { type Row, speakerOf, type Which } from "./shapes";
+import { keyOf, type Row, speakerOf, type Which } from "./shapes";
 
 const ROWS_AT_A_TIME = 60;
 const TYPING_MS = 150;
 const RELOAD_MS = 500;
+const RUNNING_CHECK_MS = 3000;
 
 interface Found {
   rows: Row[];
@@ -41,6 +42,12 @@ function useSearch(query: string): Found {
   return found;
 }
 
+/** What was found may have been renamed or deleted since. */
+function upToDate(found: Row[], all: Row[] = found): Row[] {
+  const rows = new Map(all.map((row) => [keyOf(row), row]));
+  return found.filter((row) => rows.has(keyOf(row))).map((row) => ({ ...row, ...rows.get(keyOf(row)) }));
+}
+
 function Rows({ rows, open }: { rows: Row[]; open?: Which }): JSX.Element {
   const [count, setCount] = useState(ROWS_AT_A_TIME);
   const showMore = (): void => setCount(count + ROWS_AT_A_TIME);
@@ -50,7 +57,7 @@ function Rows({ rows, open }: { rows: Row[]; open?: Which }): JSX.Element {
   return (
     <ul class="rows" aria-label="Conversations" onScroll={(event) => scrolled(event.currentTarget)}>
       {rows.slice(0, count).map((row) => (
-        <li key={`${row.owner} ${row.id}`}>
+        <li key={keyOf(row)}>
           <a
             href={addressOf("conversations", row.owner, row.id, ...(row.messageId ? [row.messageId] : []))}
             aria-current={row.owner === open?.owner && row.id === open.id ? "page" : undefined}
@@ -77,7 +84,10 @@ export function List({ open }: { open?: Which }): JSX.Element {
   const all = useCall<Row[]>("conversations.list");
   const [query, setQuery] = useState("");
   const found = useSearch(query.trim());
+  const matching = upToDate(found.rows, all.value);
   useReloadOnNews(RELOAD_MS, all.reload);
+  // No news comes of a turn that ends because Python has stopped.
+  useEvery(RUNNING_CHECK_MS, async () => all.value?.some(({ running }) => running) && all.reload());
   return (
     <div class="list">
       <div class="row">
@@ -98,8 +108,8 @@ export function List({ open }: { open?: Which }): JSX.Element {
         <>
           <Problem text={found.problem} />
           {!found.done && <Loading words="Searching…" />}
-          {found.done && !found.problem && !found.rows.length && <Empty icon={SearchX}>Nothing matches.</Empty>}
-          <Rows rows={found.rows} open={open} />
+          {found.done && !found.problem && !matching.length && <Empty icon={SearchX}>Nothing matches.</Empty>}
+          <Rows rows={matching} open={open} />
         </>
       ) : (
         <Loaded from={all}>

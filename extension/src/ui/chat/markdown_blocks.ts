@@ -1,25 +1,26 @@
 // A model's Markdown as elements that run nothing and fetch nothing.
 
 import DOMPurify from "dompurify";
-import { Marked, type Token, type Tokens } from "marked";
+import { COPIED_MS } from "../kit/controls";
 
 const LONGEST_HIGHLIGHTED = 20_000;
 const ALLOWED_TAGS =
   "a blockquote br code del em h1 h2 h3 h4 h5 h6 hr img li ol p pre strong table tbody td th thead tr ul";
 const ALLOWED_ATTR = "align alt class href src start";
 
-const marked = new Marked({
-  breaks: true,
-  // HTML is text like any other, apart from the line break that a table's cell cannot do without.
-  tokenizer: {
-    html: () => undefined,
-    tag(source) {
-      const raw = /^<br ?\/?>/.exec(source)?.[0];
-      return raw ? ({ type: "br", raw } as unknown as Tokens.Tag) : undefined;
-    },
-  },
-  renderer: { checkbox: ({ checked }) => (checked ? "☑ " : "☐ ") },
-});
+const LARGEST_IN_TEX: [em: number, pt: number] = [20, 200];
+
+/** Loads a library when it is first needed. From then on work is done at once, so that nothing flickers. */
+function lazily<T>(load: () => Promise<T>): (work: (library: T) => void) => void {
+  let library: T | undefined;
+  return async (work) => {
+    library ??= await load();
+    work(library);
+  };
+}
+
+const withHighlighter = lazily(async () => (await import("highlight.js/lib/common")).default);
+const withTemml = lazily(async () => (await import("temml")).default);
 
 function button(label: string, onClick: (self: HTMLButtonElement) => unknown): HTMLButtonElement {
   const made = Object.assign(document.createElement("button"), { type: "button", textContent: label });
@@ -61,9 +62,22 @@ function leadOutward(link: HTMLAnchorElement): void {
   else link.replaceWith(...link.childNodes);
 }
 
-async function highlight(code: HTMLElement, language: string): Promise<void> {
-  const { default: hljs } = await import("highlight.js/lib/common");
-  if (hljs.getLanguage(language)) hljs.highlightElement(code);
+/** TeX that is wrong, or not finished yet, stays as it was written. */
+function typeset(code: HTMLElement): void {
+  withTemml((temml) => {
+    try {
+      const options = { displayMode: code.matches(".displayed"), maxSize: LARGEST_IN_TEX, throwOnError: true };
+      const formula = DOMPurify.sanitize(temml.renderToString(code.textContent, options), {
+        USE_PROFILES: { mathMl: true },
+        ADD_ATTR: ["class", "style"],
+        FORBID_ATTR: ["href", "id"],
+        RETURN_DOM_FRAGMENT: true,
+      });
+      code.replaceChildren(formula as DocumentFragment);
+    } catch {
+      code.classList.remove("tex");
+    }
+  });
 }
 
 function frame(code: HTMLElement): void {
@@ -71,6 +85,7 @@ function frame(code: HTMLElement): void {
   const copy = button("Copy", async (self) => {
     await navigator.clipboard.writeText(text.replace(/\n$/, ""));
     self.textContent = "Copied";
+    setTimeout(() => self.replaceChildren("Copy"), COPIED_MS);
   });
   const [figure, caption] = [document.createElement("figure"), document.createElement("figcaption")];
   const pre = code.parentElement as HTMLElement;
@@ -78,11 +93,13 @@ function frame(code: HTMLElement): void {
   pre.replaceWith(figure);
   figure.append(caption, pre);
   figure.dir = "ltr";
-  if (language && text.length < LONGEST_HIGHLIGHTED) void highlight(code, language);
+  if (language && text.length < LONGEST_HIGHLIGHTED) {
+    withHighlighter((hljs) => hljs.getLanguage(language) && hljs.highlightElement(code));
+  }
 }
 
-function blockOf(token: Token): HTMLElement {
-  const clean = DOMPurify.sanitize(marked.parser([token]), {
+function blockOf(html: string): HTMLElement {
+  const clean = DOMPurify.sanitize(html, {
     ALLOWED_TAGS: ALLOWED_TAGS.split(" "),
     ALLOWED_ATTR: ALLOWED_ATTR.split(" "),
     RETURN_DOM_FRAGMENT: true,
@@ -91,7 +108,8 @@ function blockOf(token: Token): HTMLElement {
   for (const image of clean.querySelectorAll("img")) image.replaceWith(offerOf(image));
   clean.querySelectorAll("a").forEach(leadOutward);
   clean.querySelectorAll<HTMLElement>("pre > code").forEach(frame);
-  for (const scrolling of clean.querySelectorAll<HTMLElement>("pre, table")) scrolling.tabIndex = 0;
+  clean.querySelectorAll<HTMLElement>("code.tex").forEach(typeset);
+  for (const scrolling of clean.querySelectorAll<HTMLElement>("pre, table, .displayed")) scrolling.tabIndex = 0;
   const block = Object.assign(document.createElement("div"), { dir: "auto" });
   block.append(clean);
   return block;
@@ -100,16 +118,15 @@ function blockOf(token: Token): HTMLElement {
 const sources = new WeakMap<Node, string>();
 
 /** Blocks that have not changed stay, so text can be selected while more arrives. */
-export function showMarkdown(parent: HTMLElement, text: string): void {
-  const tokens = marked.lexer(text).filter(({ type }) => type !== "space" && type !== "def");
+export function showBlocks(parent: HTMLElement, blocks: string[]): void {
   const shown = [...parent.childNodes];
-  for (const [index, token] of tokens.entries()) {
+  for (const [index, html] of blocks.entries()) {
     const old = shown[index];
-    if (old && sources.get(old) === token.raw) continue;
-    const block = blockOf(token);
-    sources.set(block, token.raw);
+    if (old && sources.get(old) === html) continue;
+    const block = blockOf(html);
+    sources.set(block, html);
     if (old) old.replaceWith(block);
     else parent.append(block);
   }
-  for (const rest of shown.slice(tokens.length)) rest.remove();
+  for (const rest of shown.slice(blocks.length)) rest.remove();
 }

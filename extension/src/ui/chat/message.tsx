@@ -3,8 +3,9 @@ import type { JSX } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { Button, CopyButton, Form, IconButton, textIn } from "../kit/controls";
 import { dotted, duration, pretty, short } from "../kit/format";
-import { Folded, LongText } from "../kit/states";
+import { Folded, Loading, LongText } from "../kit/states";
 import { Attachments } from "./attachment";
+import { isSendKey } from "./composer";
 import { Markdown } from "./markdown";
 import { partsOf, type Shown, type Which } from "./shapes";
 
@@ -22,6 +23,9 @@ interface Props {
   deeds: Deeds;
   /** Markdown and images wait until it is near the screen. */
   plain: boolean;
+  isMatch?: boolean;
+  /** Given while it is being written. */
+  status?: string;
 }
 
 const STATUSES = { pending: "Waiting", running: "Running", completed: "Done", error: "Failed" };
@@ -30,7 +34,7 @@ const ENDINGS: Record<string, string> = {
   refusal: "The model declined to go on.",
 };
 
-export function Thinking({ text, going }: { text?: string; going?: boolean }): JSX.Element | null {
+function Thinking({ text, going }: { text?: string; going?: boolean }): JSX.Element | null {
   if (!text) return null;
   return (
     <Folded class="thinking" summary={going ? "Thinking…" : "Thinking"}>
@@ -84,31 +88,41 @@ function Versions({ message, deeds }: Omit<Props, "plain">): JSX.Element | null 
   );
 }
 
-function Question({ message, deeds, plain }: Props): JSX.Element {
-  const [editing, setEditing] = useState(false);
+function Editing({ message, deeds, onEnd }: Omit<Props, "plain"> & { onEnd(): void }): JSX.Element {
   const box = useRef<HTMLTextAreaElement>(null);
-  const { text, media } = partsOf(message.content);
-  useLayoutEffect(() => box.current?.focus(), [editing]);
-  if (editing) {
-    return (
-      <Form class="card" onSubmit={(fields) => deeds.askAgain(message, textIn(fields, "text"))}>
-        <textarea
-          ref={box}
-          name="text"
-          aria-label="Edited message"
-          dir="auto"
-          defaultValue={text}
-          onKeyDown={({ key }) => key === "Escape" && setEditing(false)}
-        />
-        <div class="row end">
-          <Button onClick={() => setEditing(false)}>Cancel</Button>
-          <Button type="submit" disabled={deeds.busy}>
-            Send as a new branch
-          </Button>
-        </div>
-      </Form>
-    );
+  const { text } = partsOf(message.content);
+  useLayoutEffect(() => {
+    box.current?.setSelectionRange(text.length, text.length);
+    box.current?.focus();
+  }, []);
+  function pressed(event: KeyboardEvent): void {
+    if (event.key === "Escape" && !event.isComposing) onEnd();
+    if (!isSendKey(event)) return;
+    event.preventDefault();
+    box.current?.form?.requestSubmit();
   }
+  return (
+    <Form class="card" onSubmit={(fields) => deeds.busy || deeds.askAgain(message, textIn(fields, "text"))}>
+      <textarea ref={box} name="text" aria-label="Edited message" dir="auto" defaultValue={text} onKeyDown={pressed} />
+      <div class="row end">
+        <Button onClick={onEnd}>Cancel</Button>
+        <Button type="submit" disabled={deeds.busy}>
+          Send as a new branch
+        </Button>
+      </div>
+    </Form>
+  );
+}
+
+function Question({ message, deeds, plain }: Props): JSX.Element {
+  const [edited, setEdited] = useState<string | null>(); // An id, as another version may take this place.
+  const footer = useRef<HTMLElement>(null);
+  const { text, media } = partsOf(message.content);
+  useLayoutEffect(() => {
+    if (edited === null) footer.current?.querySelector<HTMLElement>("[title=Edit]")?.focus();
+    else if (edited !== message.id) setEdited(undefined);
+  }, [edited, edited && message.id]);
+  if (edited === message.id) return <Editing message={message} deeds={deeds} onEnd={() => setEdited(null)} />;
   return (
     <>
       {!plain && <Attachments which={deeds.which} blocks={media} />}
@@ -117,23 +131,23 @@ function Question({ message, deeds, plain }: Props): JSX.Element {
           <LongText text={text} />
         </div>
       )}
-      <footer>
-        <CopyButton label="Copy message" text={text} />
-        <IconButton icon={Pencil} label="Edit" disabled={deeds.busy} onClick={() => setEditing(true)} />
+      <footer ref={footer}>
+        {text && <CopyButton label="Copy message" text={text} />}
+        <IconButton icon={Pencil} label="Edit" disabled={deeds.busy} onClick={() => setEdited(message.id)} />
         <Versions message={message} deeds={deeds} />
       </footer>
     </>
   );
 }
 
-function Answer({ message, deeds, plain }: Props): JSX.Element {
+function Answer({ message, deeds, plain, status }: Props): JSX.Element {
   const { thinking, toolCalls, error, errorCode, finish, usage, modelId, durationMs } = message;
   const { text, media } = partsOf(message.content);
   const ending = errorCode === "aborted" ? "Stopped." : ENDINGS[finish ?? ""];
   const tokens = usage?.inputTokens && `${short(usage.inputTokens)} tokens in, ${short(usage.outputTokens)} out`;
   return (
     <>
-      <Thinking text={thinking?.content} />
+      <Thinking text={thinking?.content} going={Boolean(status) && !text} />
       {text && <Markdown text={text} plain={plain} />}
       {!plain && <Attachments which={deeds.which} blocks={media} />}
       {toolCalls?.map((call) => (
@@ -141,7 +155,8 @@ function Answer({ message, deeds, plain }: Props): JSX.Element {
       ))}
       {ending && <p class="faint">{ending}</p>}
       {error && errorCode !== "aborted" && <p class="problem said">{error}</p>}
-      {!toolCalls && (
+      {status && <Loading words={status} />}
+      {!toolCalls && !status && (
         <footer>
           {text && <CopyButton label="Copy reply" text={text} />}
           <IconButton
@@ -170,7 +185,8 @@ function Compaction({ message }: Props): JSX.Element {
 const BODIES = { user: Question, assistant: Answer, system: Compaction, tool: () => null };
 const SPEAKERS = { user: "User", assistant: "Model", system: "Summary", tool: "" };
 
-export function Message({ message, deeds, plain }: Props): JSX.Element {
+export function Message({ message, deeds, plain, isMatch, status }: Props): JSX.Element {
+  const [isOlder] = useState(plain);
   const [near, setNear] = useState(!plain);
   const article = useRef<HTMLElement>(null);
   useLayoutEffect(() => {
@@ -180,8 +196,15 @@ export function Message({ message, deeds, plain }: Props): JSX.Element {
   }, []);
   const Body = BODIES[message.role];
   return (
-    <article ref={article} id={message.id} class={`message ${message.role}`} aria-label={SPEAKERS[message.role]}>
-      <Body message={message} deeds={deeds} plain={!near} />
+    <article
+      ref={article}
+      id={message.id}
+      class={`message ${message.role}${isOlder ? " older" : ""}`}
+      aria-label={SPEAKERS[message.role]}
+      aria-busy={status ? true : undefined}
+      aria-current={isMatch || undefined}
+    >
+      <Body message={message} deeds={deeds} plain={plain && !near} status={status} />
     </article>
   );
 }

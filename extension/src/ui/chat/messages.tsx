@@ -1,16 +1,23 @@
 import { ArrowDown } from "lucide-preact";
 import type { JSX } from "preact";
-import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
 import { Button, IconButton } from "../kit/controls";
-import { Folded, Loading, LongText } from "../kit/states";
-import { Markdown } from "./markdown";
-import { type Deeds, Message, Thinking } from "./message";
+import { Folded, LongText } from "../kit/states";
+import { type Deeds, Message } from "./message";
 import { Questions } from "./questions";
+import type { Shown } from "./shapes";
+import { useFollowing } from "./use_following";
 import type { Live, Reader } from "./use_transcript";
 
 const FORMATTED_AT_ONCE = 12;
 const READ_AHEAD_PX = 3000;
-const NEAR_THE_END_PX = 200;
+
+interface Props {
+  reader: Reader;
+  deeds: Deeds;
+  /** How often the user has asked something here. Each time, the view goes to the end. */
+  asked: number;
+}
 
 function statusWords(status: Margay.Status | undefined): string {
   switch (status?.type) {
@@ -29,40 +36,59 @@ function statusWords(status: Margay.Status | undefined): string {
   }
 }
 
-function Writing({ live }: { live: Live }): JSX.Element {
-  return (
-    <article class="message assistant live" aria-label="Model" aria-busy>
-      <Thinking text={live.thinking} going={!live.text} />
-      {live.text && <Markdown text={live.text} />}
-      <Loading words={statusWords(live.status)} />
-    </article>
-  );
+/** A message is known by its place, so a reply keeps its selection and what is unfolded when it is stored. */
+const placeOf = ({ role, index }: Shown): string => `${role} ${index}`;
+
+function unfinished({ text, thinking }: Live, last?: Shown): Shown {
+  const index = last ? last.index + 1 + (last.toolCalls?.length ?? 0) : 0;
+  const said = { content: text, thinking: { content: thinking } };
+  return { id: "live", role: "assistant", createtime: 0, index, versions: null, finish: null, ...said };
 }
 
-/** Its scroller runs from the bottom, so it follows a reply and holds still when earlier messages are added. */
-export function Messages({ reader, deeds, at }: { reader: Reader; deeds: Deeds; at?: string }): JSX.Element {
-  const { messages, start, facts, live, warnings } = reader.state;
-  const scroller = useRef<HTMLElement>(null);
-  const [away, setAway] = useState(false);
-  const list = useMemo(
+export function Messages({ reader, deeds, asked }: Props): JSX.Element {
+  const { messages, start, facts, live, warnings, match } = reader.state;
+  const { scroller, isAway, toEnd, holdStill } = useFollowing();
+  const first = useRef("");
+  const stored = useMemo(
     () =>
       messages.map((message, index) => (
-        <Message key={message.id} message={message} deeds={deeds} plain={index < messages.length - FORMATTED_AT_ONCE} />
+        <Message
+          key={placeOf(message)}
+          message={message}
+          deeds={deeds}
+          plain={index < messages.length - FORMATTED_AT_ONCE}
+          isMatch={message.id === match}
+        />
       )),
-    [messages, deeds.busy],
+    [messages, deeds.busy, match],
   );
-  function scrolled(): void {
-    const { scrollTop = 0, scrollHeight = 0, clientHeight = 0 } = scroller.current ?? {};
-    setAway(scrollTop < -NEAR_THE_END_PX);
-    if (scrollTop < 0 && scrollHeight - clientHeight + scrollTop < READ_AHEAD_PX) void reader.showEarlier();
+  const reply = live && unfinished(live, messages.at(-1));
+  const writing = reply && (
+    <Message key={placeOf(reply)} message={reply} deeds={deeds} plain={false} status={statusWords(live.status)} />
+  );
+  function show(id?: string | null): void {
+    const message = document.getElementById(id ?? "");
+    if (message) holdStill();
+    message?.scrollIntoView({ block: "start" });
   }
-  const found = messages.find(({ id }) => id === at)?.id;
-  useLayoutEffect(() => document.getElementById(found ?? "")?.scrollIntoView({ block: "start" }), [found]);
-  useEffect(() => void (live && !away && scroller.current?.scrollTo({ top: 0 })), [live]);
+  useLayoutEffect(toEnd, [asked]);
+  useLayoutEffect(() => {
+    if (scroller.current?.scrollTop === 0) show(first.current); // At the very top the browser anchors nothing.
+    first.current = messages[0]?.id ?? "";
+  }, [start]);
+  useLayoutEffect(() => show(match), [match, messages.some(({ id }) => id === match)]);
   return (
     <div class="messages">
-      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it */}
-      <section ref={scroller} class="scroller" aria-label="Messages" tabIndex={0} onScroll={scrolled}>
+      {/* biome-ignore lint/a11y/useKeyWithClickEvents: it hears its controls' clicks, which keys make too */}
+      <section
+        ref={scroller}
+        class="scroller"
+        aria-label="Messages"
+        // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it
+        tabIndex={0}
+        onScroll={({ currentTarget }) => currentTarget.scrollTop < READ_AHEAD_PX && reader.showEarlier()}
+        onClick={({ target }) => (target as Element).closest("summary, .versions") && holdStill()}
+      >
         <div>
           {start > 0 && <Button onClick={() => reader.showEarlier()}>Show earlier messages</Button>}
           {start === 0 && facts?.system && (
@@ -71,8 +97,7 @@ export function Messages({ reader, deeds, at }: { reader: Reader; deeds: Deeds; 
             </Folded>
           )}
           {messages.length === 0 && !live && <p class="faint">Nothing has been said yet.</p>}
-          {list}
-          {live && <Writing live={live} />}
+          {[...stored, writing]}
           {live && <Questions which={deeds.which} />}
           {warnings.map((warning) => (
             <p key={warning} class="faint said" role="note">
@@ -81,9 +106,7 @@ export function Messages({ reader, deeds, at }: { reader: Reader; deeds: Deeds; 
           ))}
         </div>
       </section>
-      {away && (
-        <IconButton icon={ArrowDown} label="Go to the end" onClick={() => scroller.current?.scrollTo({ top: 0 })} />
-      )}
+      {isAway && <IconButton icon={ArrowDown} label="Go to the end" onClick={toEnd} />}
     </div>
   );
 }

@@ -1,6 +1,6 @@
 import { python } from "../python";
 import type { Draft } from "./composer";
-import type { Which } from "./shapes";
+import { keyOf, type Which } from "./shapes";
 
 export const inSidePanel = location.pathname === "/panel.html";
 
@@ -12,9 +12,27 @@ interface Saying extends Partial<Draft>, Partial<Which> {
   replaces?: string;
 }
 
+/** Of turns that have just begun, by `keyOf`, until their conversation is shown. */
+export const unseenWarnings = new Map<string, string[]>();
+
+async function checkReadable(file: File): Promise<void> {
+  const reader = file.stream().getReader();
+  try {
+    await reader.read();
+  } catch {
+    throw new Error(`“${file.name}” cannot be read. It is a folder, or has changed since you attached it.`);
+  }
+  await reader.cancel();
+}
+
 /** Without an `id` it begins a conversation. Beside a page, "this page" means that one. */
 export async function say({ files = [], ...rest }: Saying): Promise<Which> {
+  await Promise.all(files.map(checkReadable));
   const [tab] = inSidePanel ? await chrome.tabs.query({ active: true, currentWindow: true }) : [];
   const params = { ...rest, files: files.map(({ name, type }) => ({ name, type })), tabId: tab?.id };
-  return python.call("chat.say", params, { blobs: files });
+  const { warnings, ...which } = await python.call<Which & { warnings: string[] }>("chat.say", params, {
+    blobs: files,
+  });
+  unseenWarnings.set(keyOf(which), warnings);
+  return which;
 }

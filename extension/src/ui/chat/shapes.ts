@@ -36,6 +36,8 @@ export interface Facts {
   running: boolean;
 }
 
+export const keyOf = ({ owner, id }: Which): string => `${owner} ${id}`;
+
 export const USER = "user";
 
 export function partsOf(content: Margay.Content): { text: string; media: Margay.MediaBlock[] } {

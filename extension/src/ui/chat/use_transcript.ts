@@ -2,7 +2,8 @@ import { useEffect, useRef, useState } from "preact/hooks";
 import { type CallEvent, LEFT, wordsOf } from "../../../../js_shim/src/client";
 import { useNews } from "../kit/hooks";
 import { python } from "../python";
-import type { Facts, Stretch, Which } from "./shapes";
+import { unseenWarnings } from "./say";
+import { type Facts, keyOf, type Stretch, type Which } from "./shapes";
 
 /** The reply that is being written. */
 export interface Live {
@@ -14,9 +15,13 @@ export interface Live {
 export interface Transcript extends Stretch {
   facts?: Facts;
   live?: Live;
+  /** The message that a search found. It may be on another branch. */
+  match?: string | null;
   warnings: string[];
   problem: string;
 }
+
+type Read = Facts & Stretch & Pick<Transcript, "match">;
 
 /** A message's id settles all that came before it, so a stretch joins on where its first message is known. */
 function joined(held: Stretch, newer: Stretch): Stretch | undefined {
@@ -42,9 +47,12 @@ export class Reader {
   /** Reads the last page, or everything from `start` or from the message `at`. */
   async refresh(from: { start?: number; at?: string } = {}): Promise<void> {
     try {
-      const { start, messages, ...facts } = await this.#read(from);
+      const { start, messages, match, ...facts } = await this.#read(from);
       const stretch = joined(this.state, { start, messages }) ?? { start, messages };
-      this.#change({ ...stretch, facts, problem: "", ...(!this.#following && { live: undefined }) });
+      const warnings = unseenWarnings.get(keyOf(this.#which)) ?? this.state.warnings;
+      unseenWarnings.delete(keyOf(this.#which));
+      const live = this.#following ? this.state.live : undefined;
+      this.#change({ ...stretch, facts, live, warnings, problem: "", ...("at" in from && { match }) });
       if (facts.running) void this.#follow();
     } catch (error) {
       this.#change({ problem: wordsOf(error), live: undefined });
@@ -65,21 +73,21 @@ export class Reader {
   }
 
   changed(which: string): void {
-    if (which === `${this.#which.owner} ${this.#which.id}` && !this.#following) void this.refresh();
+    if (which === keyOf(this.#which) && !this.#following) void this.refresh();
   }
 
   leave(): void {
     this.#left.abort(LEFT);
   }
 
-  #read(range: object): Promise<Facts & Stretch> {
+  #read(range: object): Promise<Read> {
     return python.call("conversations.read", { ...this.#which, ...range });
   }
 
   async #follow(): Promise<void> {
     if (this.#following) return;
     this.#following = true;
-    this.#change({ live: { text: "", thinking: "" }, warnings: [] });
+    this.#change({ live: { text: "", thinking: "" } });
     const hooks = { signal: this.#left.signal, onEvent: (event: CallEvent) => this.#heard(event) };
     await python.call("chat.follow", this.#which, hooks).catch(() => {}); // The log tells how the turn ended.
     this.#following = false;
@@ -91,7 +99,8 @@ export class Reader {
     if (event.type === "content_delta") this.#soon({ live: { thinking, text: text + event.content } });
     else if (event.type === "thinking_delta") this.#soon({ live: { text, thinking: thinking + event.thinking } });
     else if (event.type === "status") this.#soon({ live: { text, thinking, status: event.status as Margay.Status } });
-    else if (event.type === "warning") this.#soon({ warnings: [...this.state.warnings, String(event.text)] });
+    else if (event.type === "warning")
+      this.#soon({ warnings: [...new Set(this.state.warnings).add(String(event.text))] });
     else if (event.type === "tail") {
       const tail = event as CallEvent & Stretch & Live;
       const stretch = joined(this.state, tail);

@@ -3,13 +3,19 @@ import type { ComponentChildren, ComponentProps, JSX } from "preact";
 import { useEffect, useId, useState } from "preact/hooks";
 import { takeFiles } from "./files";
 
-const COPIED_MS = 1500;
+export const COPIED_MS = 1500;
 
 type ButtonProps = ComponentProps<"button"> & { icon?: LucideIcon };
 
-export function Button({ icon: Icon, children, ...rest }: ButtonProps): JSX.Element {
+/** A disabled one can still hold the focus, which the browser's own would drop. */
+export function Button({ icon: Icon, children, disabled, onClick, ...rest }: ButtonProps): JSX.Element {
   return (
-    <button type="button" {...rest}>
+    <button
+      type="button"
+      aria-disabled={disabled ? true : undefined}
+      onClick={disabled ? (event) => event.preventDefault() : onClick}
+      {...rest}
+    >
       {Icon && <Icon size={16} aria-hidden />}
       {children}
     </button>

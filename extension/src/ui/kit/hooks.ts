@@ -120,6 +120,8 @@ export function useReloadOnNews(ms: number, reload: () => Promise<void>): void {
 
 const drafts = new Map<string, unknown>();
 
+export const forgetDraft = (key: string): boolean => drafts.delete(key);
+
 /** What was typed and not sent. It is still there after a visit to another view. */
 export function useDraft<T>(key: string): [T | undefined, (draft: T | undefined) => void] {
   const [, redraw] = useState({});

@@ -1,0 +1,86 @@
+// The Markdown that models write: GitHub's, with TeX, and with HTML as plain text.
+
+import { Lexer, Marked, type Token, type TokenizerAndRendererExtension, type Tokens } from "marked";
+
+const LONGEST = 100_000;
+const MOST_MARKS = 2000;
+const MOST_WORK = 2_000_000;
+const WORK_OF_A_BLOCK = 100;
+/** The parser's patterns go back over these for each of their characters. */
+const KNOTS = /(?<![ \t])[ \t]{1000}|(?:^|\n\n)(?:.+\n){2000}/;
+
+const DISPLAYED = String.raw`\$\$([^$]{1,5000})\$\$|\\\[((?=\s|[^\]]{0,80}[\\^_=][^\]])[^$]{1,5000}?)\\\]`;
+/** Prices and shell variables fail these rules for what is beside a dollar sign. */
+const IN_LINE = String.raw`\\\((.{1,500}?)\\\)|\$(?![\s$])([^$\n\x60]{1,500})(?<![\s\\(])\$(?![\w{(])`;
+
+function formulas(level: "block" | "inline", pattern: string, kind: string): TokenizerAndRendererExtension {
+  const whole = new RegExp(level === "block" ? `^ {0,3}(?:${pattern}) *(?:\\n|$)` : `^(?:${pattern})`);
+  const opening = level === "block" ? /(?<=\n) {0,3}(?:\$\$|\\\[)\s|\n\n/ : /\$|\\[[(]/;
+  return {
+    name: `${level} ${kind}`,
+    level,
+    start(source) {
+      const found = opening.exec(source);
+      return found && found[0] !== "\n\n" ? found.index : undefined;
+    },
+    tokenizer(source) {
+      const found = whole.exec(source);
+      return found ? { type: `${level} ${kind}`, raw: found[0], text: found[1] ?? found[2] } : undefined;
+    },
+    renderer: ({ text }) => `<code class="${kind}">${text.replace(/[&<]/g, escaped)}</code>`,
+  };
+}
+
+const escaped = (character: string): string => `&#${character.charCodeAt(0)};`;
+
+const marked = new Marked({
+  breaks: true,
+  extensions: [
+    formulas("block", DISPLAYED, "tex displayed"),
+    formulas("inline", IN_LINE, "tex"),
+    formulas("inline", DISPLAYED, "tex displayed"),
+  ],
+  tokenizer: {
+    // HTML is text like any other, apart from the line break that a table's cell cannot do without.
+    html: () => undefined,
+    tag(source) {
+      const raw = /^<br ?\/?>/.exec(source)?.[0];
+      return raw ? ({ type: "br", raw } as unknown as Tokens.Tag) : undefined;
+    },
+    del: (source) => (source.startsWith("~~") ? false : undefined), // One tilde is a range: 5~10.
+  },
+  renderer: { checkbox: ({ checked }) => (checked ? "☑ " : "☐ ") },
+});
+
+/** Throws rather than freeze the page: some texts take the square of their length, or make millions of cells. */
+class WaryLexer extends Lexer {
+  #work = 0;
+
+  override blockTokens(source: string, tokens?: Token[], lastWasClipped?: boolean): never {
+    this.#spend(source.length + WORK_OF_A_BLOCK);
+    return super.blockTokens(source, tokens, lastWasClipped) as never;
+  }
+
+  override inline(source: string, tokens?: Token[]): Token[] {
+    this.#spend(WORK_OF_A_BLOCK);
+    return super.inline(source, tokens);
+  }
+
+  override inlineTokens(source: string, tokens?: Token[]): Token[] {
+    const marks = source.match(/[[(*_~`<>$]/g)?.length ?? 0;
+    this.#spend(MOST_WORK * (marks / MOST_MARKS) ** 2);
+    return super.inlineTokens(source, tokens);
+  }
+
+  #spend(work: number): void {
+    this.#work += work;
+    if (this.#work > MOST_WORK) throw new RangeError("The text is too intricate to format.");
+  }
+}
+
+/** The HTML of each block, not yet sanitised. */
+export function blocksOf(text: string): string[] {
+  if (text.length > LONGEST || KNOTS.test(text)) throw new RangeError("The text is too long to format.");
+  const tokens = new WaryLexer(marked.defaults).lex(text);
+  return tokens.filter(({ type }) => type !== "space" && type !== "def").map((token) => marked.parser([token]));
+}

@@ -1,0 +1,27 @@
+// Importing this keeps the keyboard's place when the control that has the focus goes away.
+
+let focused: Element | undefined;
+const place = new Range(); // A range outlives the nodes in it.
+
+function takesFocus(element: Element | null): boolean {
+  // A key that is held down must not go on to consent to something.
+  if (!(element instanceof HTMLElement) || element.matches("body, [type=submit]")) return false;
+  if (element.tabIndex < 0) element.tabIndex = -1;
+  element.focus({ preventScroll: true });
+  return document.activeElement === element;
+}
+
+function refocus(): void {
+  if (!focused || focused.isConnected || document.activeElement !== document.body) return;
+  focused = undefined;
+  const parent = place.startContainer as Element;
+  const [before, after] = [-1, 0].map((step) => parent.childNodes[place.startOffset + step] as Element | undefined);
+  [after ?? null, before ?? null, parent].some(takesFocus);
+}
+
+addEventListener("focusin", ({ target }) => {
+  if (!(target instanceof Element) || target.closest("dialog")) return;
+  focused = target;
+  place.selectNode(target);
+});
+new MutationObserver(refocus).observe(document.body, { childList: true, subtree: true });
