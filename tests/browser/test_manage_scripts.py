@@ -78,6 +78,30 @@ def test_the_editor_checks_the_header_on_save_and_asks_before_a_script_gains(lab
     assert (outcome(lab.open()), len(lab.browser.manage("scripts.list"))) == (3, 1)
 
 
+def test_the_editor_keeps_line_ends_and_never_overwrites_an_update_unasked(lab):
+    def update(number):
+        source = lab.source(f"return {number};", "@grant GM_log").replace("\n", "\r\n")
+        return lab.browser.manage("scripts.install", source=source)["id"], source
+
+    script, _ = update(1)
+    page = view(lab, "scripts", script)
+    code = page.get_by_role("textbox", name="Code")
+    expect(code).to_contain_text("return 1;")
+    _, source = update(2)
+    page.evaluate("dispatchEvent(new Event('focus'))")
+    expect(code).to_contain_text("return 2;")
+    code.press("Control+End")
+    page.keyboard.insert_text("// Mine")
+    update(3)
+    page.keyboard.press("Control+S")
+    confirm(page, "Cancel")
+    assert "return 3;" in lab.browser.manage("scripts.source", id=script)
+    button(page, "Save").click()
+    confirm(page, "Replace")
+    expect(page.get_by_role("status")).to_contain_text("Saved.")
+    assert lab.browser.manage("scripts.source", id=script) == f"{source}// Mine"
+
+
 def test_a_scripts_values_and_files_are_read_changed_and_deleted(lab):
     running = lab.start(
         """GM_addValueChangeListener("pet", (_key, _old, value, remote) => remote && mark("heard", value));

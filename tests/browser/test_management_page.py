@@ -75,11 +75,11 @@ def test_a_model_is_edited_tested_and_removed_and_its_key_is_never_shown(lab, mo
     page.get_by_label("Model name").press("Control+V")
     expect(page.get_by_label("Model name")).to_have_value("a/b c")
     page.get_by_label("Model name").fill("scripted")
-    for label, value in {"Context window": "32000", "Input": "3", "Output": "0.4"}.items():
+    for label, value in {"Context window": "32000", "Input": "3", "Output": "0.075"}.items():
         page.get_by_label(label).fill(value)
     page.get_by_label("It takes images").uncheck()
     button(page, "Save").click()
-    expect(card).to_contain_text("Window of 32K tokens · key stored · $3.00 in, $0.40 out")
+    expect(card).to_contain_text("Window of 32K tokens · key stored · $3.00 in, $0.075 out")
 
     model.say(Failure(401, f"Bad key {KEY}"), "OK")
     button(card, "Test").click()
@@ -89,12 +89,31 @@ def test_a_model_is_edited_tested_and_removed_and_its_key_is_never_shown(lab, mo
     expect(card.get_by_role("status")).to_contain_text("It answered in")
     assert model.requests[-1].headers["authorization"] == f"Bearer {KEY}"
 
+    elsewhere = f"{model.url.replace('127.0.0.1', 'localhost')}/v1?token={KEY}-too"
+    button(card, "Edit").click()
+    page.get_by_label("Base URL").fill(elsewhere)
+    for deed in ("Fetch the list", "Test the connection", "Save"):
+        button(page, deed).click()
+    expect(page.get_by_role("alert")).to_have_text([re.compile("for another address")] * 2)
+    page.get_by_label("Forget the stored key").check()
+    button(page, "Save").click()
+    button(card, "Edit").click()
+    expect(page.get_by_label("Base URL")).to_have_value(re.compile(r"token=\[key\]$"))
+    button(page, "Save").click()
+    model.say("OK")
+    button(card, "Test").click()
+    expect(card.get_by_role("status")).to_contain_text("It answered in")
+    assert (KEY in page.content(), "authorization" in model.requests[-1].headers) == (False, False)
+    assert model.requests[-1].path.endswith(f"token={KEY}-too")
+
     button(card, "Remove").click()
     confirm(page, "Cancel")
+    expect(button(card, "Remove")).to_be_focused()
     assert "a/b c" in [one["id"] for one in lab.browser.manage("models.list")]
     button(card, "Remove").click()
     confirm(page, "Remove")
     expect(card).to_have_count(0)
+    expect(page.get_by_role("listitem").last).to_be_focused()
 
 
 def test_an_on_device_model_comes_from_a_file_or_an_address_with_a_progress_bar(lab, tmp_path):
@@ -112,7 +131,16 @@ def test_an_on_device_model_comes_from_a_file_or_an_address_with_a_progress_bar(
     button(page, "Add model").click()
     expect(page.get_by_role("progressbar")).to_have_attribute("max", str(len(weights)))
     expect(page.get_by_role("main")).to_contain_text("of 9.4 MB")
+    button(page, "Cancel").click()
+    expect(button(page, "Add model")).to_be_enabled()
+    assert (page.get_by_role("alert").count(), [path for path in lab.files() if "weights/" in path]) == (0, [])
+    button(page, "Add model").click()
+    expect(page.get_by_role("main")).to_contain_text("of 9.4 MB")
+    link(page, "Backup").click()
     pause.release()
+    lab.wait_until(lab.control(), "async () => (await python.call('models.list')).some(({ id }) => id === 'tiny')")
+    expect(page.get_by_role("heading", name="Backup")).to_be_visible()
+    link(page, "Models").click()
     expect(button(page, "Copy the id tiny")).to_be_visible()
 
     (file := tmp_path / "tiny.gguf").write_bytes(weights[:100])

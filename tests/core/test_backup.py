@@ -87,7 +87,10 @@ def test_what_is_there_stays_and_is_reported(full, fresh):
     fresh.add_model(model="another")
     fresh.model.say("Mine")
     fresh.open().create(id="c").chat("Hello")
-    assert restore(fresh, export(full)) == {"a conversation": 1, "model m": 1, "script Test": 1}
+    fresh.user.call("budgets.set", id=fresh.user.call("scripts.list")[0]["id"], tokens=None)
+    fresh.host.answers["stored.all"] = lambda _: {"value:a:n": "2"}
+    differing = ["a conversation", "a budget", "a stored value", "model m", "script Test"]
+    assert restore(fresh, export(full)) == dict.fromkeys(differing, 1)
     assert [model["model"] for model in fresh.user.call("models.list")] == ["another", "scripted"]
     assert fresh.open().get("c").contents() == ["Hello", "Mine"]
     assert fresh.user.call("usage.report", days=1)["rows"][0]["calls"] == 2

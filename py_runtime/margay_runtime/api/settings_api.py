@@ -9,6 +9,7 @@ from margay_runtime.agent.speaker import Services
 from margay_runtime.api.peer import Call, Method
 from margay_runtime.builtin import search
 from margay_runtime.conversations.feed import Feed
+from margay_runtime.errors import invalid
 from margay_runtime.jsontext import JsonObject
 from margay_runtime.messages import User
 from margay_runtime.models import cleaned
@@ -49,7 +50,7 @@ class SettingsApi:
         models = self.services.models
         return [
             {name: value for name, value in msgspec.to_builtins(model).items() if name not in ("apiKey", "listing")}
-            | {"baseUrl": "" if model.on_device else model.base_url}
+            | {"baseUrl": "" if model.on_device else model.without_key(model.base_url)}
             | {"contextWindow": model.window, "windowSetByHand": model.context_window}
             | {"hasKey": bool(model.api_key), "isDefault": model.id == models.default_id}
             for model in models.all
@@ -57,7 +58,14 @@ class SettingsApi:
 
     def _typed(self, call: Call) -> Model:
         model = jsontext.checked(call.params.get("model"), Model, "model setting")
-        return self.services.models.completed(model) if call.params.get("edits") else model
+        if not call.params.get("edits"):
+            return model
+        old = self.services.models.get(model.id)
+        if model.base_url == old.without_key(old.base_url):
+            model = msgspec.structs.replace(model, base_url=old.base_url)
+        elif "[key]" in model.base_url:
+            raise invalid("The base URL has changed, so paste its token again in place of [key].")
+        return model if call.params.get("forgetsKey") else self.services.models.completed(model)
 
     async def add_model(self, call: Call) -> None:
         await self.services.models.add(

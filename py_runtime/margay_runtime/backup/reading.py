@@ -34,6 +34,10 @@ async def opened(disk: Disk) -> AsyncIterator["Backup"]:
         raise invalid(f"That is not a zip, or it is damaged ({error}). Nothing was imported.") from None
 
 
+def _differing(here: JsonObject, brought: JsonObject) -> list[str]:
+    return [key for key, value in brought.items() if here.get(key, value) != value]
+
+
 class Backup:
     def __init__(self, archive: ZipFile) -> None:
         self._archive = archive
@@ -84,7 +88,11 @@ class Backup:
             if brought:
                 here = await layout.read_document(disk, path, dict) or {}
                 await disk.replace(path, msgspec.json.encode(brought | here))
-        await platform.browser.call("stored.add", self._documents.get(BROWSERS, {}))
+                kept += ["a budget" for _ in _differing(here, brought) if path == layout.BUDGETS]
+        brought = self._documents.get(BROWSERS, {})
+        for key in _differing(await platform.browser.call("stored.all", None) or {}, brought):
+            kept.append("a stored value" if key.startswith("value:") else "a script's approvals")
+        await platform.browser.call("stored.add", brought)
         for document in DOCUMENTS:
             if document.items(brought := self._documents.get(document.path)):
                 merged, differing = document.merged(await layout.read_document(disk, document.path, object), brought)

@@ -67,7 +67,7 @@ class WaryLexer extends Lexer {
   }
 
   override inlineTokens(source: string, tokens?: Token[]): Token[] {
-    const marks = source.match(/[[(*_~`<>$]/g)?.length ?? 0;
+    const marks = source.match(/[[(*_~`<>$!]/g)?.length ?? 0;
     this.#spend(MOST_WORK * (marks / MOST_MARKS) ** 2);
     return super.inlineTokens(source, tokens);
   }

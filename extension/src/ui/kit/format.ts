@@ -3,6 +3,9 @@ const clock = new Intl.DateTimeFormat(undefined, { timeStyle: "short" });
 const calendar = new Intl.DateTimeFormat(undefined, { dateStyle: "medium" });
 const cents = new Intl.NumberFormat(undefined, { style: "currency", currency: "USD" });
 const fractions = new Intl.NumberFormat(undefined, { style: "currency", currency: "USD", maximumSignificantDigits: 2 });
+const exactly = new Intl.NumberFormat(undefined, { style: "currency", currency: "USD", maximumFractionDigits: 6 });
+
+export const price = (dollars: number): string => exactly.format(dollars);
 
 export const short = (count: number): string => compact.format(count);
 

@@ -133,4 +133,12 @@ export function useDraft<T>(key: string): [T | undefined, (draft: T | undefined)
   return [drafts.get(key) as T | undefined, keep];
 }
 
-addEventListener("beforeunload", (event) => drafts.size > 0 && event.preventDefault());
+const unfinished = new Set<Promise<unknown>>();
+
+/** For work that would end with the page. Closing it asks first, as it does over a draft. */
+export function whileOpen<T>(work: Promise<T>): Promise<T> {
+  unfinished.add(work);
+  return work.finally(() => unfinished.delete(work));
+}
+
+addEventListener("beforeunload", (event) => drafts.size + unfinished.size > 0 && event.preventDefault());

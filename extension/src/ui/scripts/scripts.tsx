@@ -4,7 +4,7 @@ import { useState } from "preact/hooks";
 import { USER } from "../chat/shapes";
 import { Button, FileChooser, Form, IconButton, Switch } from "../kit/controls";
 import { confirmed } from "../kit/dialogs";
-import { type Fetched, useAction, useCall, useDraft } from "../kit/hooks";
+import { type Fetched, forgetDraft, useAction, useCall, useDraft } from "../kit/hooks";
 import { addressOf } from "../kit/route";
 import { Empty, Loaded, Page, Problem } from "../kit/states";
 import { python } from "../python";
@@ -28,6 +28,7 @@ function Card({ script, checked, onReview, onChange }: CardProps): JSX.Element {
   async function remove(): Promise<void> {
     if (await confirmed(`Remove “${name}”?`, "Its stored values go too. Its conversations stay.", "Remove")) {
       await python.call("scripts.remove", { id });
+      forgetDraft(`script ${id}`);
     }
   }
   return (
@@ -143,5 +144,11 @@ export function Scripts({ route: [id, tab] }: { route: string[] }): JSX.Element 
   const script = scripts.value?.find((known) => known.id === id);
   if (script) return <ScriptPage key={id} script={script} tab={tab} onChange={scripts.reload} />;
   if (id === "new") return <NewScript onChange={scripts.reload} />;
-  return id === USER ? <OwnChats /> : <All scripts={scripts} />;
+  if (id === USER) return <OwnChats />;
+  if (!id) return <All scripts={scripts} />;
+  return (
+    <Page title="Script" back={["#scripts", "Scripts"]}>
+      <Loaded from={scripts}>{() => <Empty icon={FileCode}>This script is no longer installed.</Empty>}</Loaded>
+    </Page>
+  );
 }

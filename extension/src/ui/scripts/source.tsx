@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import { useState } from "preact/hooks";
+import { useRef, useState } from "preact/hooks";
 import { Button } from "../kit/controls";
 import { confirmed } from "../kit/dialogs";
 import { Editor } from "../kit/editor";
@@ -16,38 +16,57 @@ interface Props {
   onSaved(script: Script): unknown;
 }
 
+interface Draft {
+  text: string;
+  /** The stored code from which it began. */
+  base: string;
+}
+
 /** Saving checks the header, and asks first if the script is new or would get more than it has. */
 export function Source({ script, stored, onSaved }: Props): JSX.Element {
-  const [draft, keep] = useDraft<string>(`script ${script?.id}`);
+  const [draft, keep] = useDraft<Draft>(`script ${script?.id}`);
   const [reviewed, setReviewed] = useState<Reviewed>();
   const [isSaved, setSaved] = useState(false);
-  const [discards, setDiscards] = useState(0);
   const { busy, problem, run } = useAction();
-  const source = draft ?? stored;
+  const { text: source, base } = draft ?? { text: stored, base: stored };
+  // The editor starts anew when the code changes other than in it.
+  const editor = useRef({ text: source, starts: 0 }).current;
+  if (editor.text !== source) Object.assign(editor, { text: source, starts: editor.starts + 1 });
 
-  async function saved(installed: Script): Promise<void> {
+  async function saved(installed: Script, text: string): Promise<void> {
     await onSaved(installed);
-    keep(undefined);
+    keep(editor.text === source ? undefined : { text: editor.text, base: text }); // Typing may have gone on.
     setReviewed(undefined);
     setSaved(true);
   }
+  async function mayReplace({ id }: Script): Promise<boolean> {
+    if ((await python.call("scripts.source", { id })) === base) return true;
+    return confirmed("Replace the newer code?", "The script has changed since you began to edit it.", "Replace");
+  }
   async function save(): Promise<void> {
+    if (script && !(await mayReplace(script))) return;
     const checked = await python.call<Reviewed>("scripts.review", { source, replaces: script?.id });
-    if (script && !checked.change?.gains.length) await saved(await install(checked));
+    if (script && !checked.change?.gains.length) await saved(await install(checked), checked.source);
     else setReviewed(checked);
   }
-  function edited(text: string): void {
-    keep(text === stored ? undefined : text);
+  function edited(lines: string): void {
+    editor.text = base.includes("\r\n") ? lines.replaceAll("\n", "\r\n") : lines;
+    keep(editor.text === stored ? undefined : { text: editor.text, base });
     setSaved(false);
   }
   async function discard(): Promise<void> {
-    if (!(await confirmed("Discard your changes?", "The code goes back to what was last saved.", "Discard"))) return;
-    keep(undefined);
-    setDiscards(discards + 1);
+    if (await confirmed("Discard your changes?", "The code goes back to what was last saved.", "Discard"))
+      keep(undefined);
   }
   return (
     <>
-      {reviewed && <Review reviewed={reviewed} onInstalled={saved} onCancel={() => setReviewed(undefined)} />}
+      {reviewed && (
+        <Review
+          reviewed={reviewed}
+          onInstalled={(installed) => saved(installed, reviewed.source)}
+          onCancel={() => setReviewed(undefined)}
+        />
+      )}
       <div class="stack" hidden={Boolean(reviewed)}>
         <div class="row">
           <Button class="primary" disabled={busy} onClick={() => run(save)}>
@@ -58,7 +77,7 @@ export function Source({ script, stored, onSaved }: Props): JSX.Element {
         </div>
         <Problem text={problem} />
         {isSaved && <Listed title="Problems" items={script?.warnings ?? []} />}
-        <Editor key={discards} label="Code" text={source} onEdit={edited} onSave={() => run(save)} />
+        <Editor key={editor.starts} label="Code" text={source} onEdit={edited} onSave={() => busy || run(save)} />
         <small>
           Ctrl+S saves. Escape, then Tab, leaves the editor.
           {script?.updates && " The script's next update replaces your changes."}

@@ -4,7 +4,7 @@ import { useState } from "preact/hooks";
 import { Button, FileChooser, Form, Tick } from "../kit/controls";
 import { download } from "../kit/files";
 import { counted } from "../kit/format";
-import { useAction } from "../kit/hooks";
+import { useAction, whileOpen } from "../kit/hooks";
 import { Page, Problem, ProgressBar, useProgress } from "../kit/states";
 import { python } from "../python";
 import { Listed } from "../scripts/facts";
@@ -73,7 +73,7 @@ function Import(): JSX.Element {
     await discard(INCOMING);
   }
   async function restore(): Promise<void> {
-    setKept(await python.call<Record<string, number>>("backup.import", {}, { onEvent }));
+    setKept(await whileOpen(python.call<Record<string, number>>("backup.import", {}, { onEvent })));
     setContents(undefined);
   }
   return (

@@ -22,7 +22,9 @@ function Line({ id, name, budget, spent, onChange }: Budget & { onChange(): unkn
       <Form class="row" onInput={() => setSaved(false)} onSubmit={save}>
         <div>
           <strong dir="auto">{name}</strong>{" "}
-          {budget !== null && spent >= budget && <span class="badge error">Stopped for today</span>}
+          {budget !== null && spent >= budget && (
+            <span class="badge error">{budget ? "Stopped for today" : "Stopped"}</span>
+          )}
           <small>{spent.toLocaleString()} tokens today</small>
           {Boolean(budget) && <progress aria-label={`Spent by ${name}`} value={spent} max={budget ?? 1} />}
         </div>

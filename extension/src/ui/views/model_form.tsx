@@ -1,10 +1,10 @@
 import { ListRestart, Zap } from "lucide-preact";
 import type { JSX } from "preact";
-import { useRef, useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import { Button, Choice, Field, Form, Tick } from "../kit/controls";
 import { confirmed } from "../kit/dialogs";
 import { counted, duration, size } from "../kit/format";
-import { useAction } from "../kit/hooks";
+import { useAction, whileOpen } from "../kit/hooks";
 import { Problem, ProgressBar, useProgress } from "../kit/states";
 import { python } from "../python";
 import { type Model, ON_DEVICE, PRICES, type Preset, settingsIn } from "./model_settings";
@@ -22,7 +22,14 @@ function OnDeviceFields({ edited }: { edited?: Model }): JSX.Element {
   const [address, setAddress] = useState("");
   return (
     <>
-      <Field label="GGUF file" name="file" type="file" accept=".gguf" hint={edited && `Now ${edited.model}.`} />
+      <Field
+        key={address}
+        label="GGUF file"
+        name="file"
+        type="file"
+        accept=".gguf"
+        hint={edited && `Now ${edited.model}.`}
+      />
       <Field
         label="Or its download URL"
         name="baseUrl"
@@ -42,6 +49,7 @@ function OnDeviceFields({ edited }: { edited?: Model }): JSX.Element {
 function ServerFields({ preset, edited, typed }: { preset: Preset; edited?: Model; typed(): object }): JSX.Element {
   const [name, setName] = useState(edited?.model ?? "");
   const [names, setNames] = useState<string[]>();
+  useEffect(() => setNames(undefined), [preset.provider]);
   const listing = useAction();
   const keyHint = edited?.hasKey ? "A key is stored. Leave this empty to keep it." : "It is never shown again.";
   return (
@@ -94,6 +102,7 @@ function ServerFields({ preset, edited, typed }: { preset: Preset; edited?: Mode
       <div class="row">
         <Tick label="It takes images" name="vision" defaultChecked={edited?.vision} />
         <Tick label="It makes images" name="imageOutput" defaultChecked={edited?.imageOutput} />
+        {edited?.hasKey && <Tick label="Forget the stored key" name="forgetsKey" />}
       </div>
     </>
   );
@@ -153,10 +162,12 @@ export function ModelForm({ presets, models, edited, onSaved }: Props): JSX.Elem
   const cancel = useRef(new AbortController());
   const [saving, testing] = [useAction(), useAction()];
   const preset = presets.find((known) => known.provider === provider);
-  const typed = (): { model: ReturnType<typeof settingsIn>; edits: boolean } => ({
-    model: settingsIn(new FormData(form.current ?? undefined)),
-    edits: Boolean(edited),
-  });
+  // An edit must not cost a model its weights, or fetch a server's address as if it were a file's.
+  const offered = presets.filter((one) => !edited || (one.provider === ON_DEVICE) === (edited.provider === ON_DEVICE));
+  function typed(): { model: ReturnType<typeof settingsIn>; edits: boolean; forgetsKey: boolean } {
+    const fields = new FormData(form.current ?? undefined);
+    return { model: settingsIn(fields), edits: Boolean(edited), forgetsKey: fields.has("forgetsKey") };
+  }
 
   async function save(): Promise<void> {
     const params = typed();
@@ -166,7 +177,13 @@ export function ModelForm({ presets, models, edited, onSaved }: Props): JSX.Elem
       return;
     onEvent();
     cancel.current = new AbortController();
-    await python.call("models.add", { ...params, default: false }, { onEvent, signal: cancel.current.signal });
+    const { signal } = cancel.current;
+    try {
+      await whileOpen(python.call("models.add", { ...params, default: false }, { onEvent, signal }));
+    } catch (error) {
+      if (signal.aborted) return;
+      throw error;
+    }
     await onSaved();
   }
   async function test(): Promise<void> {
@@ -179,7 +196,7 @@ export function ModelForm({ presets, models, edited, onSaved }: Props): JSX.Elem
         label="Provider"
         name="provider"
         value={provider}
-        options={presets.map(({ provider, label }) => [provider, label])}
+        options={offered.map(({ provider, label }) => [provider, label])}
         onChoose={setProvider}
       />
       {provider === ON_DEVICE ? (

@@ -3,7 +3,7 @@ import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { Button, CopyButton, IconButton } from "../kit/controls";
 import { confirmed } from "../kit/dialogs";
-import { dotted, duration, money, short } from "../kit/format";
+import { dotted, duration, price, short } from "../kit/format";
 import { type Fetched, useAction, useFetched } from "../kit/hooks";
 import { addressOf, go } from "../kit/route";
 import { Empty, Loaded, Page, Problem } from "../kit/states";
@@ -50,7 +50,7 @@ function Card({ model, preset, onChange }: { model: Model; preset?: Preset; onCh
               `Window of ${short(model.contextWindow)} tokens`,
               model.vision && "takes images",
               model.hasKey && "key stored",
-              prices ? `${money(prices.input ?? 0)} in, ${money(prices.output ?? 0)} out for a million` : "no prices",
+              prices ? `${price(prices.input ?? 0)} in, ${price(prices.output ?? 0)} out for a million` : "no prices",
             )}
           </small>
         </div>
@@ -74,19 +74,24 @@ function Card({ model, preset, onChange }: { model: Model; preset?: Preset; onCh
 export function Models({ route: [deed, id] }: { route: string[] }): JSX.Element {
   const fetched = useModels();
   if (deed) {
-    const onSaved = (): Promise<void> => fetched.reload().then(() => go("models"));
+    const { hash } = location; // By the end of a download the user may be elsewhere.
+    const onSaved = (): Promise<unknown> => fetched.reload().then(() => location.hash === hash && go("models"));
     return (
       <Page title={id ? `Edit ${id}` : "Add a model"} back={["#models", "Models"]}>
         <Loaded from={fetched}>
-          {([models, presets]) => (
-            <ModelForm
-              key={id}
-              presets={presets}
-              models={models}
-              edited={models.find((one) => one.id === id)}
-              onSaved={onSaved}
-            />
-          )}
+          {([models, presets]) =>
+            id && !models.some((one) => one.id === id) ? (
+              <Empty icon={Cpu}>This model has been removed.</Empty>
+            ) : (
+              <ModelForm
+                key={id}
+                presets={presets}
+                models={models}
+                edited={models.find((one) => one.id === id)}
+                onSaved={onSaved}
+              />
+            )
+          }
         </Loaded>
       </Page>
     );
