@@ -48,7 +48,7 @@ def test_it_has_an_icon_of_each_size(archive, manifest):
 
 def test_each_permission_is_used_and_explained(manifest, code):
     asked = [*manifest["permissions"], *manifest["host_permissions"]]
-    explained = re.findall(r"(?m)^\| `(\S+)` \| \w", (ROOT / "docs" / "installing.md").read_text("utf-8"))
+    explained = re.findall(r"(?m)^\| `(\S+)` \| [\w`]", (ROOT / "docs" / "installing.md").read_text("utf-8"))
     assert [name for name in asked if USES.get(name, f"chrome.{name}.") not in code] == []
     assert [name for name in asked if name not in explained] == []
 

@@ -51,6 +51,7 @@ class Heard:
     path: str
     headers: Mapping[str, str]
     body: Json
+    query: str = ""
     model: str = ""
     system: str = ""
     tools: list[Json] = field(default_factory=list)  # name, description, parameters

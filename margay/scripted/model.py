@@ -47,14 +47,14 @@ class ScriptedModel:
         self.say(Reply(calls=[Call(tool, arguments)]))
 
     def handle(self, url: str, headers: Mapping[str, str], body: bytes | None) -> Raw:
-        path = urlsplit(url).path
+        _, _, path, query, _ = urlsplit(url)
         if body is None and path.endswith("/models"):
             row = {"id": NAME, "context_length": self.window}
             return _json(200, {"data": [row]})
         for ending, (protocol, dialect) in _DIALECTS.items():
             if body is not None and path.endswith(ending):
                 with self._lock:
-                    return self._respond(dialect, Heard(protocol, path, headers, json.loads(body)))
+                    return self._respond(dialect, Heard(protocol, path, headers, json.loads(body), query))
         return _json(404, {"error": {"message": f"There is nothing at {path}."}})
 
     def _respond(self, dialect: Dialect, heard: Heard) -> Raw:

@@ -40,6 +40,8 @@ def test_a_newcomers_three_steps_tick_themselves_off(own_lab, model_server):
     button(page, "Test the connection").click()
     expect(page.get_by_role("alert")).to_contain_text("needs the name")
     button(page, "Fetch the list").click()
+    expect(page.get_by_label("Model name")).to_have_value("scripted")  # The only one on offer.
+    page.get_by_label("Model name").fill("")
     page.get_by_label("On offer").select_option("scripted")
     model_server.say("OK", "A small cat.", "- A summary")
     button(page, "Test the connection").click()
@@ -104,7 +106,7 @@ def test_a_model_is_edited_tested_and_removed_and_its_key_is_never_shown(lab, mo
     button(card, "Test").click()
     expect(card.get_by_role("status")).to_contain_text("It answered in")
     assert (KEY in page.content(), "authorization" in model.requests[-1].headers) == (False, False)
-    assert model.requests[-1].path.endswith(f"token={KEY}-too")
+    assert model.requests[-1].query == f"token={KEY}-too"
 
     button(card, "Remove").click()
     confirm(page, "Cancel")

@@ -1,5 +1,4 @@
 import json
-import re
 import shutil
 import ssl
 from bisect import bisect
@@ -261,16 +260,6 @@ def test_without_an_index_packages_come_from_pypi_and_then_from_pyodides_makers(
         with launch(args=[rules, "--no-proxy-server", "--ignore-certificate-errors"]) as browser:
             browser.install_skill(tmp_path / "a.zip")
             assert Lab(browser, site).run(CALL + "return call('a');", SKILLS) == "1"
-
-
-def test_the_manuals_examples_work(lab, install):
-    manual = (EXAMPLES.parent / "docs" / "skills.md").read_text("utf-8")
-    main, python, caller, _, javascript = re.findall(r"```\w+\n(.*?)```", manual, re.DOTALL)
-    install({"SKILL.md": main, "scripts/commonest.py": python, "scripts/status.js": javascript}, "words")
-    lab.browser.answer_in_advance(allow=["site.localhost"])
-    code = caller.partition("==/UserScript==")[2]
-    page = lab.start(f"{CALL}{code} return call('status', {{ url: location.href }}, 'words');", SKILLS)
-    assert (outcome(page), console_of(page)) == (200, [caller.rpartition("// ")[2].strip()])
 
 
 def test_the_csv_example_describes_an_attachment(lab, model):

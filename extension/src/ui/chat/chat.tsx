@@ -68,16 +68,19 @@ export function NewChat(): JSX.Element {
   );
 }
 
+/** Once the user goes on, what a search had found no longer matters. */
+const NO_MATCH = { at: undefined };
+
 export function Chat({ which, at }: { which: Which; at?: string }): JSX.Element {
   const reader = useTranscript(which, at);
   const models = useCall<Model[]>("models.list").value ?? [];
   const action = useAction();
   const [asked, countAsked] = useReducer<number, void>((count) => count + 1, 0);
   const { facts, live, problem, match, messages } = reader.state;
-  const matchIsElsewhere = match && !asked && !messages.some(({ id }) => id === match);
+  const matchIsElsewhere = match && !messages.some(({ id }) => id === match);
 
   /** From the message before, which both branches share, so that what is above it stays on screen. */
-  const showBranchAt = (message: Shown): Promise<void> => reader.refresh({ start: message.index - 1 });
+  const showBranchAt = (message: Shown): Promise<void> => reader.refresh({ start: message.index - 1, ...NO_MATCH });
   async function askAgain(question: Shown, edited?: string): Promise<void> {
     const { text, media } = partsOf(question.content);
     await say({ ...which, text: edited ?? text, blocks: media, replaces: question.id });
@@ -103,7 +106,7 @@ export function Chat({ which, at }: { which: Which; at?: string }): JSX.Element 
   };
   async function send(draft: Draft): Promise<void> {
     await say({ ...which, ...draft });
-    await reader.refresh();
+    await reader.refresh(NO_MATCH);
     countAsked();
   }
   async function showMatch(): Promise<void> {

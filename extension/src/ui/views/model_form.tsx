@@ -51,6 +51,11 @@ function ServerFields({ preset, edited, typed }: { preset: Preset; edited?: Mode
   const [names, setNames] = useState<string[]>();
   useEffect(() => setNames(undefined), [preset.provider]);
   const listing = useAction();
+  async function fetchNames(): Promise<void> {
+    const found = await python.call<string[]>("models.onOffer", typed());
+    setNames(found);
+    if (found.length === 1) setName((chosen) => chosen || String(found[0]));
+  }
   const keyHint = edited?.hasKey ? "A key is stored. Leave this empty to keep it." : "It is never shown again.";
   return (
     <>
@@ -79,11 +84,7 @@ function ServerFields({ preset, edited, typed }: { preset: Preset; edited?: Mode
           value={name}
           onInput={(event) => setName(event.currentTarget.value)}
         />
-        <Button
-          icon={ListRestart}
-          disabled={listing.busy}
-          onClick={() => listing.run(async () => setNames(await python.call<string[]>("models.onOffer", typed())))}
-        >
+        <Button icon={ListRestart} disabled={listing.busy} onClick={() => listing.run(fetchNames)}>
           Fetch the list
         </Button>
       </div>
