@@ -17,6 +17,7 @@ _MODULES = {
     "offscreen": "offscreen.ts",
     "python": "worker/main.ts",
     "snapshot_taker": "worker/snapshot_taker.ts",
+    "sandbox_snapshot_taker": "worker/sandbox_snapshot_taker.ts",
     "sandbox_worker": "sandbox/worker.ts",
     "reading": "reading.ts",
     "control": "control.ts",

@@ -16,7 +16,10 @@ _WHEELS = WORK / "wheels"
 _PLATFORM = "pyemscripten_2026_0_wasm32"
 _PYODIDE_FILES = ("pyodide.mjs", "pyodide.asm.mjs", "pyodide.asm.wasm", "pyodide-lock.json", "python_stdlib.zip")
 _INSTALLER = ROOT / "build_steps" / "install_wheels.ts"
-_SNAPSHOT_TAKER = [ROOT / "extension/src/worker" / name for name in ("snapshot_taker.ts", "interpreter.ts")]
+_SNAPSHOT_TAKERS = [
+    ROOT / "extension/src/worker" / name
+    for name in ("snapshot_taker.ts", "sandbox_snapshot_taker.ts", "interpreter.ts")
+]
 
 
 def _download_wheels() -> None:
@@ -47,18 +50,21 @@ def _install_packages(compiler: Path | None) -> None:
     archive = emptied(PACKAGES) / "packages.zip"
     run("node", installer, PYODIDE, next((_WHEELS / "installer").glob("micropip-*.whl")), wheels, archive)
     _compile(compiler, archive)
-    _describe(archive)
     _pack_for_the_sandbox(compiler)
+    _describe(archive)
 
 
 def _describe(archive: Path) -> None:
-    """For extension/src/worker/interpreter.ts."""
+    """For extension/src/snapshot_files.ts."""
     libraries = {}
     with ZipFile(archive) as packages:
         for name in (name for name in packages.namelist() if name.endswith(".so")):
             file = libraries[f"/lib/python{PYTHON_VERSION}/site-packages/{name}"] = name.replace("/", ".")
             (PACKAGES / file).write_bytes(packages.read(name))
-    facts = {"fingerprint": fingerprint([PYODIDE, archive, *_SNAPSHOT_TAKER])[:16], "libraries": libraries}
+    facts = {
+        "fingerprint": fingerprint([PYODIDE, archive, PACKAGES / "sandbox.zip", *_SNAPSHOT_TAKERS])[:16],
+        "libraries": libraries,
+    }
     (PACKAGES / "runtime.json").write_text(json.dumps(facts))
 
 
@@ -80,6 +86,6 @@ def build_runtime() -> None:
     step(
         "Installing py_runtime with micropip",
         PACKAGES / ".stamp",
-        [*interpreter, *locks, _INSTALLER, *_SNAPSHOT_TAKER, ROOT / "py_runtime"],
+        [*interpreter, *locks, _INSTALLER, *_SNAPSHOT_TAKERS, ROOT / "py_runtime"],
         lambda: _install_packages(compiler),
     )

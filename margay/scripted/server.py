@@ -34,7 +34,9 @@ class _Handler(BaseHTTPRequestHandler):
         self._respond(None)
 
     def do_POST(self) -> None:
-        self._respond(self.rfile.read(int(self.headers["content-length"])))
+        length = int(self.headers["content-length"])
+        if len(body := self.rfile.read(length)) == length:  # Else the client has gone.
+            self._respond(body)
 
     def _respond(self, body: bytes | None) -> None:
         response = self.server.model.handle(self.path, {n.lower(): value for n, value in self.headers.items()}, body)

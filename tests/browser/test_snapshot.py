@@ -1,16 +1,21 @@
 """Python starts from a snapshot of its memory."""
 
+import json
+import re
+import time
+
 import pytest
 
 from benchmarks.rig.debugger import debugging
+from margay.scripted import Call
 from tests.browser.lab import outcome
 
 TURN = """
     const parameters = { type: "object", properties: { n: { type: "number" } } };
     const conversation = await create({ tools: [{ name: "t", parameters, handler: () => "ok" }] });
     return (await conversation.chat("Go")).content;"""
-FILES = """async (change) => {
-    const folder = await (await navigator.storageBuckets.open("snapshot")).getDirectory();
+FILES = """async (change, bucket = "snapshot") => {
+    const folder = await (await navigator.storageBuckets.open(bucket)).getDirectory();
     const files = await Array.fromAsync(folder.values());
     if (change === "spoil") await (await files[0].createWritable()).close();
     if (change === "outdate") await files[0].move("of another build");
@@ -49,3 +54,24 @@ def test_a_snapshot_that_does_not_fit_is_replaced(lab, restart, change):
     restart()
     [(new_name, after)] = lab.control().evaluate(FILES)
     assert (new_name, after > before) == (name, True)
+
+
+def test_sandboxes_start_alike_from_a_snapshot_but_share_nothing_and_do_without_a_spoiled_one(lab, model):
+    code = """import builtins, json, random, time
+seen, builtins.left = hasattr(builtins, "left"), True
+print(json.dumps([hash("seed"), random.random(), seen, time.time()]))"""
+
+    def runs(count):
+        results = lab.use_tools(model, *(Call("execute_python", {"code": code}) for _ in range(count)))
+        return [json.loads(re.search(r"\[.*?\]", result)[0]) for result in results]
+
+    control, began = lab.control(), time.time()
+    runs(1)
+    lab.wait_until(control, f"async () => /-(true|false),/.test(await ({FILES})('', 'sandbox-snapshot'))")
+    hashes, numbers, seen, clocks = zip(*runs(2), strict=True)
+    assert (len(set(hashes)), len(set(numbers)), seen) == (1, 2, (False, False))
+    assert began < clocks[0] < clocks[1]
+    control.evaluate(f"() => ({FILES})('spoil', 'sandbox-snapshot')")
+    assert runs(1)[0][0] != hashes[0]
+    lab.wait_until(control, "async () => (await navigator.storageBuckets.delete('sandbox-snapshot'), true)")
+    lab.end_python()  # The next one may take a snapshot again.

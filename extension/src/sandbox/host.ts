@@ -1,6 +1,7 @@
 // In the offscreen document: a sandboxed frame for each of Python's cells, so that nothing passes between them.
 
 import { dialRuntime } from "../../../js_shim/src/channel";
+import { describeRuntime, find } from "../snapshot_files";
 import type { Assets, FromSandbox, Job } from "./protocol";
 
 interface Order {
@@ -19,12 +20,29 @@ const MOST_CHANNELS = 16;
 const PYODIDE = ["pyodide.mjs", "pyodide.asm.mjs", "pyodide.asm.wasm", "pyodide-lock.json", "python_stdlib.zip"];
 
 const cells = new Map<string, Cell>();
+let hasTriedToTakeSnapshot = false;
+
+async function snapshot(): Promise<Assets> {
+  const file = await find("sandbox-snapshot", describeRuntime()).catch(() => undefined);
+  return file ? { snapshot: await file.getFile() } : {};
+}
+
+/** Only after a run, which it would slow down. */
+async function takeSnapshotIfMissing(): Promise<void> {
+  if ((await snapshot()).snapshot || hasTriedToTakeSnapshot) return;
+  hasTriedToTakeSnapshot = true;
+  new Worker("sandbox_snapshot_taker.js", { type: "module" });
+}
 
 async function assetsFor(job: Job): Promise<Assets> {
   const python =
     job.language === "python" ? ["sandbox.zip", ...(job.archives ?? []), ...PYODIDE.map((f) => `pyodide/${f}`)] : [];
   const load = async (path: string): Promise<[string, Blob]> => [path, await (await fetch(path)).blob()];
-  return Object.fromEntries(await Promise.all(["sandbox_worker.js", ...python].map(load)));
+  const [files, kept] = await Promise.all([
+    Promise.all(["sandbox_worker.js", ...python].map(load)),
+    python.length ? snapshot() : {},
+  ]);
+  return { ...Object.fromEntries(files), ...kept };
 }
 
 function connect(name: string, port: MessagePort, closers: Set<() => void>): void {
@@ -67,9 +85,10 @@ function openCell({ secret, job: first }: Order): Cell {
 }
 
 export function runSandboxed(order: Order): Promise<unknown> {
+  const startsPython = order.job.language === "python" && !cells.has(order.name);
   const cell = cells.get(order.name) ?? openCell(order);
   cells.set(order.name, cell);
-  return cell.run(order.job);
+  return cell.run(order.job).finally(() => void (startsPython && takeSnapshotIfMissing()));
 }
 
 export async function stopSandboxed(name: string): Promise<void> {

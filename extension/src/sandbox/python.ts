@@ -36,16 +36,21 @@ export async function startPython(
     load<{ default: never }>("pyodide/pyodide.asm.mjs"),
     new Response(asset("pyodide/pyodide-lock.json")).json(),
   ]);
-  const pyodide = await loader.loadPyodide({
+  const options = {
     indexURL: `${BASE}pyodide/`,
     createPyodideModule: engine.default,
     lockFileContents: withDistribution ? lock : { ...lock, packages: {} },
     packageBaseUrl: `https://cdn.jsdelivr.net/pyodide/v${loader.version}/full/`,
-  });
+  };
+  const boot = (): Promise<PyodideAPI> => loader.loadPyodide(options);
+  const pyodide = await (assets.snapshot
+    ? loader.loadPyodide({ ...options, _loadSnapshot: assets.snapshot.bytes() }).catch(boot)
+    : boot());
   const paths = ["sandbox.zip", ...archives];
   for (const path of paths) pyodide.FS.writeFile(`/${path}`, await asset(path).bytes(), { canOwn: true });
   pyodide.runPython(`
-import sys
+import random, sys
+random.seed()  # A snapshot would repeat its numbers.
 sys.dont_write_bytecode = True
 sys.path += ${JSON.stringify(paths.map((path) => `/${path}`))}`);
   const [{ run }, death] = [pyodide.pyimport("margay_sandbox"), deathOf(pyodide)];

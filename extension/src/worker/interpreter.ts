@@ -1,13 +1,7 @@
 // Loads Pyodide, the same way for taking a snapshot and for restoring one.
 
 import type { loadPyodide, PyodideAPI } from "pyodide";
-
-/** runtime.json, which the build writes. */
-export interface Runtime {
-  fingerprint: string;
-  /** Compiled modules: the file in the extension for each path in Python. */
-  libraries: Record<string, string>;
-}
+import type { Runtime } from "../snapshot_files";
 
 /** Of Emscripten's module. */
 export interface Memory {
@@ -20,12 +14,8 @@ type Engine = NonNullable<Options["createPyodideModule"]>;
 
 const address = (path: string): string => new URL(path, location.href).href;
 
-export async function describeRuntime(): Promise<Runtime> {
-  return (await fetch("runtime.json")).json();
-}
-
 export async function loadInterpreter(
-  runtime: Promise<Runtime>,
+  runtime: Promise<Pick<Runtime, "libraries">>,
   options: Options,
   fill?: (memory: Memory) => Promise<void>,
 ): Promise<PyodideAPI> {

@@ -2,7 +2,9 @@
 // It is taken here and not by the build, since it is valid only for the JavaScript engine that took it.
 
 import type { PyodideAPI } from "pyodide";
-import { describeRuntime, loadInterpreter, type Memory, type Runtime } from "./interpreter";
+import { describeRuntime, find, forget, type Runtime } from "../snapshot_files";
+import { loadInterpreter, type Memory } from "./interpreter";
+import { keep } from "./snapshot_keeping";
 
 type Bytes = Uint8Array<ArrayBuffer>;
 
@@ -13,38 +15,8 @@ interface Snapshot {
   close(): void;
 }
 
-declare const navigator: WorkerNavigator & { storageBuckets: { open(name: string): Promise<StorageManager> } };
-
-/** In a bucket of its own, apart from the user's data. */
-async function folder(): Promise<FileSystemDirectoryHandle> {
-  return (await navigator.storageBuckets.open("snapshot")).getDirectory();
-}
-
-function nameFor({ fingerprint }: Runtime): string {
-  return `${fingerprint}-${/Chrome\/(\d+)/.exec(navigator.userAgent)?.[1]}-${"Suspending" in WebAssembly}`;
-}
-
 async function open(runtime: Promise<Runtime>): Promise<Snapshot> {
-  return (await (await folder()).getFileHandle(nameFor(await runtime))).createSyncAccessHandle();
-}
-
-async function forget(): Promise<void> {
-  const kept = await folder();
-  for (const name of await Array.fromAsync(kept.keys())) await kept.removeEntry(name);
-}
-
-/** It gets its name only once it is whole. */
-async function keep(runtime: Runtime, snapshot: Bytes): Promise<void> {
-  await forget();
-  const file = await (await folder()).getFileHandle("unfinished", { create: true });
-  const handle = await file.createSyncAccessHandle();
-  try {
-    if (handle.write(snapshot) !== snapshot.length) throw new Error("The disk is full.");
-    handle.flush();
-  } finally {
-    handle.close();
-  }
-  await (file as unknown as { move(name: string): Promise<void> }).move(nameFor(runtime));
+  return (await find("snapshot", runtime)).createSyncAccessHandle();
 }
 
 async function take(runtime: Promise<Runtime>): Promise<Snapshot> {
@@ -53,9 +25,7 @@ async function take(runtime: Promise<Runtime>): Promise<Snapshot> {
     taker.onmessage = ({ data }) => resolve(data);
     taker.onerror = reject;
   }).finally(() => taker.terminate());
-  await keep(await runtime, bytes)
-    .catch(forget)
-    .catch(console.warn); // It only saves time.
+  await keep("snapshot", await runtime, bytes);
   return {
     getSize: () => bytes.length,
     read: (into, { at }) => into.set(bytes.subarray(at, at + into.length)),
@@ -96,7 +66,7 @@ export async function restorePython(): Promise<PyodideAPI> {
     mountLazily(pyodide);
     return pyodide;
   } catch (error) {
-    await forget(); // The next start takes a new one.
+    await forget("snapshot"); // The next start takes a new one.
     throw error;
   }
 }

@@ -1,6 +1,7 @@
 // A worker that imports the runtime into a new Python, and answers with that Python's memory.
 
-import { describeRuntime, loadInterpreter } from "./interpreter";
+import { describeRuntime } from "../snapshot_files";
+import { loadInterpreter } from "./interpreter";
 
 const PREPARE = `
 import site, sys, zipfile

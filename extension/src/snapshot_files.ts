@@ -1,0 +1,34 @@
+// Where snapshots of Python's memory are kept. One is valid only for the build and the engine that took it.
+
+/** runtime.json, which the build writes. */
+export interface Runtime {
+  fingerprint: string;
+  /** Compiled modules: the file in the extension for each path in Python. */
+  libraries: Record<string, string>;
+}
+
+/** Each has a storage bucket of its own, apart from the user's data. */
+export type Kind = "snapshot" | "sandbox-snapshot";
+
+declare const navigator: { userAgent: string; storageBuckets: { open(name: string): Promise<StorageManager> } };
+
+export async function describeRuntime(): Promise<Runtime> {
+  return (await fetch("runtime.json")).json();
+}
+
+export async function folderOf(kind: Kind): Promise<FileSystemDirectoryHandle> {
+  return (await navigator.storageBuckets.open(kind)).getDirectory();
+}
+
+export function nameFor({ fingerprint }: Runtime): string {
+  return `${fingerprint}-${/Chrome\/(\d+)/.exec(navigator.userAgent)?.[1]}-${"Suspending" in WebAssembly}`;
+}
+
+export async function find(kind: Kind, runtime: Promise<Runtime>): Promise<FileSystemFileHandle> {
+  return (await folderOf(kind)).getFileHandle(nameFor(await runtime));
+}
+
+export async function forget(kind: Kind): Promise<void> {
+  const kept = await folderOf(kind);
+  for (const name of await Array.fromAsync(kept.keys())) await kept.removeEntry(name);
+}

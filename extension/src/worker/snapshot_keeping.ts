@@ -1,0 +1,22 @@
+import { folderOf, forget, type Kind, nameFor, type Runtime } from "../snapshot_files";
+
+/** It gets its name only once it is whole. */
+async function write(kind: Kind, runtime: Runtime, snapshot: Uint8Array): Promise<void> {
+  await forget(kind);
+  const file = await (await folderOf(kind)).getFileHandle("unfinished", { create: true });
+  const handle = await file.createSyncAccessHandle();
+  try {
+    if (handle.write(snapshot) !== snapshot.length) throw new Error("The disk is full.");
+    handle.flush();
+  } finally {
+    handle.close();
+  }
+  await (file as unknown as { move(name: string): Promise<void> }).move(nameFor(runtime));
+}
+
+/** Never fails, since a snapshot only saves time. */
+export function keep(kind: Kind, runtime: Runtime, snapshot: Uint8Array): Promise<void> {
+  return write(kind, runtime, snapshot)
+    .catch(() => forget(kind))
+    .catch(console.warn);
+}
