@@ -75,6 +75,10 @@ def _with_history(messages: int, times: dict[str, float]) -> Row:
     return name, floor, margay, f"{times['long'] / times['fresh']:.2f} times a fresh turn"
 
 
+def _grown(name: str, stopped: float, now: float) -> Row:
+    return name, f"{stopped:.0f} MB", f"{now:.0f} MB", f"{now - stopped:.0f} MB more"
+
+
 def turns(bench: Bench) -> Iterator[Row]:
     bench.trial("grow", "long", 1000)
     times = bench.medians("turns", ROUNDS, "long")
@@ -96,10 +100,12 @@ def start(bench: Bench) -> Iterator[Row]:
 def memory(bench: Bench) -> Iterator[Row]:
     bench.stop_python()
     stopped = bench.memory()
-    for name, call in (("one turn", ("first",)), ("500 more", ("grow", "long", 1000))):
-        bench.trial(*call)
-        running = bench.memory()
-        yield f"Memory after {name}", f"{stopped:.0f} MB", f"{running:.0f} MB", f"{running - stopped:.0f} MB more"
+    bench.trial("first")
+    yield _grown("Memory after one turn", stopped, bench.memory())
+    bench.trial("grow", "long", 1000)
+    yield _grown("Memory just after 500 more", stopped, bench.memory())
+    time.sleep(30)
+    yield _grown("Memory half a minute later", stopped, bench.memory())
 
 
 def messages(bench: Bench) -> Iterator[Row]:
@@ -124,13 +130,7 @@ def idle(bench: Bench) -> Iterator[Row]:
     began = time.monotonic()
     while bench.python_is_running() and time.monotonic() - began < 15 * 60:
         time.sleep(5)
-    minutes, left = (time.monotonic() - began) / 60, bench.memory()
-    yield (
-        f"Memory after {minutes:.0f} idle minutes",
-        f"{stopped:.0f} MB",
-        f"{left:.0f} MB",
-        f"{left - stopped:.0f} MB more",
-    )
+    yield _grown(f"Memory after {(time.monotonic() - began) / 60:.0f} idle minutes", stopped, bench.memory())
 
 
 PARTS: dict[str, Callable[[Bench], Iterator[Row]]] = {
