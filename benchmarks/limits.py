@@ -87,7 +87,6 @@ def main() -> None:
         model.window, model.otherwise = 100_000_000, _answer
         browser.add_model(**model.settings())
         pages.install(browser, "limits", _WORK)
-        browser.manage("budgets.set", id=browser.manage("scripts.list")[0]["id"], tokens=None)
         page = pages.open_page(browser, "limits")
 
         def in_script(name: str, size: int) -> str | None:

@@ -20,10 +20,12 @@ _ORDER = """(detail) => {
 
 
 def install(browser: Browser, name: str, source: str) -> None:
-    """`source` defines `async function work(order)`."""
+    """`source` defines `async function work(order)`. It gets no budget, which a long trial would spend."""
     header = [f"@name {name}", f"@match http://{name}.localhost/*", "@run-at document-start"]
     header = ["==UserScript==", *header, "@grant CAT.agent.conversation", "==/UserScript=="]
     browser.install_script("".join(f"// {line}\n" for line in header) + source + _SERVE)
+    script = next(one for one in browser.manage("scripts.list") if one["name"] == name)
+    browser.manage("budgets.set", id=script["id"], tokens=None)
 
 
 def open_page(browser: Browser, name: str) -> "Page":
