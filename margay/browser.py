@@ -12,6 +12,7 @@ from margay.chromium import find_chromium, is_root
 from margay.driver import driver
 from margay.errors import MargayError
 from margay.extension import extension_id, extension_path
+from margay.new_profile import lend_snapshot, lighten_address_bar
 from margay.skill_files import as_one_file
 
 if TYPE_CHECKING:
@@ -20,12 +21,12 @@ if TYPE_CHECKING:
 _CALL = """([method, params, withFile]) => python.call(
     method, params, {blobs: withFile ? [...document.querySelector("input").files] : []}).then(
     (result) => ({result}), (error) => ({error: error.message, code: error.errorCode}))"""
-_ALLOW_SCRIPTS = """(extensionId) =>
-    chrome.developerPrivate.updateExtensionConfiguration({extensionId, userScriptsAccess: true})"""
 _SETTLE = "settled => command('questions.settle', settled)"
-_RESTORE = """async () => {
+_ALLOW_SCRIPTS = """chrome.developerPrivate.updateExtensionConfiguration(
+    {extensionId, userScriptsAccess: true}).then(() => true)"""
+_UNTIL = """async (extensionId) => {
     for (const end = Date.now() + 30000; Date.now() < end; await new Promise((wake) => setTimeout(wake, 20))) {
-        if (await command("scripts.restore").catch(() => false)) return true;
+        if (await %s.catch(() => false)) return true;
     }
 }"""
 
@@ -117,15 +118,16 @@ class Browser:
             page.goto(self.url("control.html"))
             yield page
 
-    def _allow_scripts(self, in_advance: dict[str, object]) -> None:
+    def _allow_scripts(self, in_advance: dict[str, object], *, head_start: bool) -> None:
         page = self.context.pages[0] if self.context.pages else self.context.new_page()
-        page.goto("chrome://extensions")
-        page.wait_for_function("id => chrome.developerPrivate.getExtensionInfo(id)", arg=self.extension_id)
-        page.evaluate(_ALLOW_SCRIPTS, self.extension_id)
+        page.goto("chrome://extensions/strings.m.js")  # It has the rights of that page, which takes seconds to load.
+        page.evaluate(_UNTIL % _ALLOW_SCRIPTS, self.extension_id)
         page.goto(self.url("control.html"))
-        if not page.evaluate(_RESTORE):
+        if not page.evaluate(_UNTIL % "command('scripts.restore')"):
             raise MargayError("The browser loaded Margay but does not let it run scripts; use Chromium 140 or later.")
         page.evaluate(_SETTLE, in_advance)
+        if head_start:
+            lend_snapshot(page)
         page.goto("about:blank")
 
 
@@ -177,6 +179,8 @@ def launch(
     with ExitStack() as stack:
         if profile is None:
             profile = stack.enter_context(TemporaryDirectory(prefix="margay-", ignore_cleanup_errors=True))
+            lighten_address_bar(Path(profile))
+        head_start = headless and not Path(profile, "Default").exists()  # A window would show the download.
         chromium = stack.enter_context(driver()).chromium
         program = find_chromium(chromium.executable_path)
         try:
@@ -198,7 +202,7 @@ def launch(
 
         browser = Browser(context, extension_id(folder))
         try:
-            browser._allow_scripts(_in_advance(allow, answers, ask=not headless))
+            browser._allow_scripts(_in_advance(allow, answers, ask=not headless), head_start=head_start)
         except Error as error:
             raise MargayError(
                 f"{program} did not load Margay ({error.message.splitlines()[0]}). Google Chrome cannot; use Chromium."

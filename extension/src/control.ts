@@ -1,6 +1,22 @@
 // The page through which `margay.launch()` manages the extension.
 
 import { command } from "./messages";
+import { describeRuntime, find, folderOf, nameFor } from "./snapshot_files";
 import { python } from "./ui/python";
 
-Object.assign(globalThis, { command, python });
+/** For margay/new_profile.py, which carries Python's snapshot from one profile to the next. */
+const snapshot = {
+  name: async (): Promise<string> => nameFor(await describeRuntime()),
+  async download(): Promise<void> {
+    const href = URL.createObjectURL(await (await find("snapshot", describeRuntime())).getFile());
+    Object.assign(document.createElement("a"), { href, download: "snapshot" }).click();
+  },
+  async adopt(file: File): Promise<void> {
+    const kept = await (await folderOf("snapshot")).getFileHandle(file.name, { create: true });
+    const stream = await kept.createWritable();
+    await stream.write(file);
+    await stream.close();
+  },
+};
+
+Object.assign(globalThis, { command, python, snapshot });

@@ -1,5 +1,3 @@
-import json
-import shutil
 from contextlib import nullcontext
 
 import pytest
@@ -14,20 +12,9 @@ expect.set_options(timeout=30_000)
 
 
 @pytest.fixture(scope="session")
-def empty_profile(playwright, tmp_path_factory):
-    """Makes profiles in which Python has taken its snapshot, and the address bar loads no pages. Both take seconds."""
-    first = tmp_path_factory.mktemp("profile")
-    flags = ["webui-omnibox-popup@2", "webui-omnibox-aim-popup@2"]
-    (first / "Local State").write_text(json.dumps({"browser": {"enabled_labs_experiments": flags}}))
-    with launch(first) as browser:
-        browser.manage("models.list")
-    return lambda: shutil.copytree(first, tmp_path_factory.mktemp("profile"), symlinks=True, dirs_exist_ok=True)
-
-
-@pytest.fixture(scope="session")
-def shared_browser(empty_profile, browser_type_launch_args):
+def shared_browser(playwright, browser_type_launch_args):
     """For tests that need no empty profile: a launch takes longer than most of them."""
-    with launch(empty_profile(), browser_type_launch_args.get("headless", True)) as browser:
+    with launch(headless=browser_type_launch_args.get("headless", True)) as browser:
         control = browser.context.pages[0]
         control.goto(browser.url("control.html"))
         browser._control = lambda: nullcontext(control)  # Opening a page for each call would add minutes.
@@ -61,9 +48,9 @@ def model(lab, model_server):
 
 
 @pytest.fixture
-def own_lab(empty_profile, browser_type_launch_args, site):
+def own_lab(playwright, browser_type_launch_args, site):
     """With an empty profile."""
-    with launch(empty_profile(), browser_type_launch_args.get("headless", True)) as browser:
+    with launch(headless=browser_type_launch_args.get("headless", True)) as browser:
         yield Lab(browser, site)
 
 

@@ -29,10 +29,10 @@ def execute(*words, cwd=ROOT, **variables):
 
 
 @pytest.fixture
-def run(tmp_path, empty_profile):
+def run(tmp_path):
     def run(body, *flags, header=HEADER, **variables):
         (file := tmp_path / "mine.user.js").write_text(userscript("Mine", *header, body=body))
-        return execute("-m", "margay", "run", file, "--profile", empty_profile(), *flags, **variables)
+        return execute("-m", "margay", "run", file, *flags, **variables)
 
     return run
 
@@ -58,13 +58,13 @@ def test_the_pages_own_error_is_not_the_scripts(run, site):
     assert (done.returncode, done.stderr.startswith("Uncaught in the page: TypeError")) == (0, True)
 
 
-def test_watch_reinstalls_and_reloads_on_save_and_outlives_a_bad_one(tmp_path, empty_profile):
+def test_watch_reinstalls_and_reloads_on_save_and_outlives_a_bad_one(tmp_path):
     (file := tmp_path / "mine.user.js").write_text(userscript("Mine", HEADER[0], body="console.log('first');"))
     (script := tmp_path / "skill" / "scripts" / "a.js").parent.mkdir(parents=True)
     (tmp_path / "skill" / "SKILL.md").write_text(skill_md("demo", "config:", "  WORD:"))
     script.write_text(skill_script("return 'second';"))
     skill = ["--skill", tmp_path / "skill", "--skill-setting", "WORD=third"]
-    command = [sys.executable, "-m", "margay", "run", "--watch", file, "--profile", empty_profile(), *skill]
+    command = [sys.executable, "-m", "margay", "run", "--watch", file, *skill]
     output = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
     heed_interrupts = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # A background job inherits a deaf ear.
     with subprocess.Popen(command, preexec_fn=heed_interrupts, **output) as watcher:  # noqa: PLW1509

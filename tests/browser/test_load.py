@@ -42,8 +42,8 @@ def behind_tls(model, protocol, folder):
 
 
 @pytest.fixture(scope="module")
-def trusting_browser(empty_profile):
-    with launch(empty_profile(), args=["--ignore-certificate-errors"]) as browser:
+def trusting_browser(playwright):
+    with launch(args=["--ignore-certificate-errors"]) as browser:
         yield browser
 
 

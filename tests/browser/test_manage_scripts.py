@@ -179,7 +179,7 @@ def test_a_skill_is_reviewed_configured_updated_and_removed(lab, tmp_path):
     expect(page.get_by_text("No skill yet.")).to_be_visible()
 
 
-def test_a_backup_brings_everything_into_a_new_profile(own_lab, empty_profile, model_server, site, tmp_path):
+def test_a_backup_brings_everything_into_a_new_profile(own_lab, model_server, site, tmp_path):
     lab = own_lab
     lab.browser.add_model(**model_server.settings(api_key=KEY))
     lab.browser.install_skill(skill_folder(tmp_path), {"token": SECRET})
@@ -199,7 +199,7 @@ def test_a_backup_brings_everything_into_a_new_profile(own_lab, empty_profile, m
     expect(button(page, "Export everything")).to_be_enabled()
     before = lab.files()
 
-    with launch(empty_profile()) as browser:
+    with launch() as browser:
         new = Lab(browser, site)
         page = view(new, "backup")
         page.get_by_label("Choose a backup").set_input_files({"name": "a.zip", "mimeType": "x/y", "buffer": b"Not one"})

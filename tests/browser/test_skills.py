@@ -234,7 +234,7 @@ def test_dependencies_are_installed_once_and_then_work_offline(lab, install):
     assert {asked.path for asked in lab.site.asked} <= {"/", "/favicon.ico"}
 
 
-def test_without_an_index_packages_come_from_pypi_and_then_from_pyodides_makers(empty_profile, tmp_path, site):
+def test_without_an_index_packages_come_from_pypi_and_then_from_pyodides_makers(playwright, tmp_path, site):
     """Every name leads to a server of the test's, whose PyPI lacks attrs."""
     (tls := ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)).load_cert_chain(certificate(tmp_path))
     lock = json.loads((extension_path() / "pyodide" / "pyodide-lock.json").read_bytes())
@@ -257,7 +257,7 @@ def test_without_an_index_packages_come_from_pypi_and_then_from_pyodides_makers(
             next(WHEELS.glob("attrs-*.whl")).read_bytes(),
         )
         rules = f"--host-resolver-rules=MAP * 127.0.0.1:{outside.server_port}, EXCLUDE *.localhost"
-        with launch(empty_profile(), args=[rules, "--no-proxy-server", "--ignore-certificate-errors"]) as browser:
+        with launch(args=[rules, "--no-proxy-server", "--ignore-certificate-errors"]) as browser:
             browser.install_skill(tmp_path / "a.zip")
             assert Lab(browser, site).run(CALL + "return call('a');", SKILLS) == "1"
 

@@ -47,6 +47,13 @@ def test_a_start_reuses_the_snapshot_imports_nothing_and_has_its_own_random_numb
     assert (len(numbers), len(kept), lab.control().evaluate(FILES)) == (2, 1, kept)
 
 
+def test_a_new_profile_starts_from_the_snapshot_that_an_earlier_one_took(shared_browser, own_lab):
+    lent = own_lab.control().evaluate(FILES)
+    assert (len(lent), own_lab.python_is_running()) == (1, False)
+    assert own_lab.browser.manage("models.list") == []
+    assert own_lab.control().evaluate(FILES) == lent
+
+
 @pytest.mark.parametrize("change", ["spoil", "outdate"])
 def test_a_snapshot_that_does_not_fit_is_replaced(lab, restart, change):
     [(name, before)] = lab.control().evaluate(FILES)
