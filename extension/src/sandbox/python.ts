@@ -31,6 +31,7 @@ export async function startPython(
     import(`data:text/javascript;base64,${(await asset(path).bytes()).toBase64()}`);
   globalThis.fetch = async (url, init) =>
     String(url).startsWith(BASE) ? new Response(asset(String(url).slice(BASE.length))) : fetchOutside(url, init);
+  const snapshot = assets.snapshot?.bytes();
   const [loader, engine, lock] = await Promise.all([
     load<{ loadPyodide: typeof loadPyodide; version: string }>("pyodide/pyodide.mjs"),
     load<{ default: never }>("pyodide/pyodide.asm.mjs"),
@@ -43,9 +44,7 @@ export async function startPython(
     packageBaseUrl: `https://cdn.jsdelivr.net/pyodide/v${loader.version}/full/`,
   };
   const boot = (): Promise<PyodideAPI> => loader.loadPyodide(options);
-  const pyodide = await (assets.snapshot
-    ? loader.loadPyodide({ ...options, _loadSnapshot: assets.snapshot.bytes() }).catch(boot)
-    : boot());
+  const pyodide = await (snapshot ? loader.loadPyodide({ ...options, _loadSnapshot: snapshot }).catch(boot) : boot());
   const paths = ["sandbox.zip", ...archives];
   for (const path of paths) pyodide.FS.writeFile(`/${path}`, await asset(path).bytes(), { canOwn: true });
   pyodide.runPython(`

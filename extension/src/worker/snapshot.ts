@@ -50,7 +50,16 @@ function mountLazily({ FS }: PyodideAPI): void {
   FS.createLazyFile("/", "packages.zip", "packages.zip", true, false);
 }
 
-export async function restorePython(): Promise<PyodideAPI> {
+/** Pyodide has no option for a compiled module, so it is left to fetch nothing, and given this in its place. */
+function substitute(wasm: Promise<WebAssembly.Module>): { indexURL: string; lockFileURL: string } {
+  WebAssembly.instantiateStreaming = async (_nothing, imports) => {
+    const module = await wasm;
+    return { module, instance: await WebAssembly.instantiate(module, imports) };
+  };
+  return { indexURL: "data:,", lockFileURL: "pyodide/pyodide-lock.json" };
+}
+
+export async function restorePython(wasm: Promise<WebAssembly.Module>): Promise<PyodideAPI> {
   const runtime = describeRuntime();
   const snapshot = open(runtime).catch(() => take(runtime));
   const head = snapshot.then(headOf);
@@ -61,7 +70,7 @@ export async function restorePython(): Promise<PyodideAPI> {
     file.read(memory.HEAPU8, { at });
   };
   try {
-    const options = { _loadSnapshot: head, stdLibURL: "data:," };
+    const options = { _loadSnapshot: head, stdLibURL: "data:,", ...substitute(wasm) };
     const pyodide = await loadInterpreter(runtime, options, fill).finally(async () => (await snapshot).close());
     mountLazily(pyodide);
     return pyodide;
