@@ -1,6 +1,7 @@
 // Starts the sandbox's own Pyodide from the files that it was handed.
 
 import type { loadPyodide, PyodideAPI } from "pyodide";
+import { withWasm } from "../precompiled";
 import type { Assets, PythonJob } from "./protocol";
 
 const BASE = "https://sandbox.invalid/";
@@ -27,10 +28,10 @@ export async function startPython(
   fetchOutside: typeof fetch,
 ): Promise<(task: string) => Promise<string>> {
   const asset = (path: string): Blob => assets[path] ?? new Blob();
-  const load = async <T>(path: string): Promise<T> =>
-    import(`data:text/javascript;base64,${(await asset(path).bytes()).toBase64()}`);
+  const load = <T>(path: string): Promise<T> => import(URL.createObjectURL(asset(path)));
   globalThis.fetch = async (url, init) =>
     String(url).startsWith(BASE) ? new Response(asset(String(url).slice(BASE.length))) : fetchOutside(url, init);
+  const wasm = asset("pyodide/pyodide.asm.wasm").bytes().then(WebAssembly.compile);
   const snapshot = assets.snapshot?.bytes();
   const [loader, engine, lock] = await Promise.all([
     load<{ loadPyodide: typeof loadPyodide; version: string }>("pyodide/pyodide.mjs"),
@@ -44,7 +45,8 @@ export async function startPython(
     packageBaseUrl: `https://cdn.jsdelivr.net/pyodide/v${loader.version}/full/`,
   };
   const boot = (): Promise<PyodideAPI> => loader.loadPyodide(options);
-  const pyodide = await (snapshot ? loader.loadPyodide({ ...options, _loadSnapshot: snapshot }).catch(boot) : boot());
+  const restore = (): Promise<PyodideAPI> => loader.loadPyodide({ ...options, _loadSnapshot: snapshot }).catch(boot);
+  const pyodide = await withWasm(wasm, snapshot ? restore : boot);
   const paths = ["sandbox.zip", ...archives];
   for (const path of paths) pyodide.FS.writeFile(`/${path}`, await asset(path).bytes(), { canOwn: true });
   pyodide.runPython(`

@@ -2,11 +2,14 @@
 // It is taken here and not by the build, since it is valid only for the JavaScript engine that took it.
 
 import type { PyodideAPI } from "pyodide";
+import { withWasm } from "../precompiled";
 import { describeRuntime, find, forget, type Runtime } from "../snapshot_files";
 import { loadInterpreter, type Memory } from "./interpreter";
 import { keep } from "./snapshot_keeping";
 
 type Bytes = Uint8Array<ArrayBuffer>;
+
+const FETCH_ONLY_THE_LOCK_FILE = { indexURL: "data:,", stdLibURL: "data:,", lockFileURL: "pyodide/pyodide-lock.json" };
 
 /** A file's handle, or a stand-in for one. */
 interface Snapshot {
@@ -50,15 +53,6 @@ function mountLazily({ FS }: PyodideAPI): void {
   FS.createLazyFile("/", "packages.zip", "packages.zip", true, false);
 }
 
-/** Pyodide has no option for a compiled module, so it is left to fetch nothing, and given this in its place. */
-function substitute(wasm: Promise<WebAssembly.Module>): { indexURL: string; lockFileURL: string } {
-  WebAssembly.instantiateStreaming = async (_nothing, imports) => {
-    const module = await wasm;
-    return { module, instance: await WebAssembly.instantiate(module, imports) };
-  };
-  return { indexURL: "data:,", lockFileURL: "pyodide/pyodide-lock.json" };
-}
-
 export async function restorePython(wasm: Promise<WebAssembly.Module>): Promise<PyodideAPI> {
   const runtime = describeRuntime();
   const snapshot = open(runtime).catch(() => take(runtime));
@@ -70,8 +64,9 @@ export async function restorePython(wasm: Promise<WebAssembly.Module>): Promise<
     file.read(memory.HEAPU8, { at });
   };
   try {
-    const options = { _loadSnapshot: head, stdLibURL: "data:,", ...substitute(wasm) };
-    const pyodide = await loadInterpreter(runtime, options, fill).finally(async () => (await snapshot).close());
+    const options = { _loadSnapshot: head, ...FETCH_ONLY_THE_LOCK_FILE };
+    const loading = withWasm(wasm, () => loadInterpreter(runtime, options, fill));
+    const pyodide = await loading.finally(async () => (await snapshot).close());
     mountLazily(pyodide);
     return pyodide;
   } catch (error) {
