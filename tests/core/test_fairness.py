@@ -5,6 +5,8 @@ import sys
 import pytest
 
 from margay.scripted import Call, Pause, Reply
+from margay_runtime.skills import front_matter
+from tests.core.skill_files import review, skill_md
 from tests.core.world import fails, tool, userscript
 
 BACKTRACKING = "^(a+)+$"
@@ -94,3 +96,11 @@ def test_an_update_whose_patterns_take_too_long_to_compare_counts_as_wider(world
     wider = f"https://site.test/{'a' * 60}"
     reviewed = world.user.call("scripts.review", source=userscript("Odd", f"@match {wider}"))
     assert reviewed["change"]["gains"] == [f"Run on {wider}"]
+
+
+@with_an_alarm
+def test_front_matter_that_takes_too_long_to_read_is_refused(world, monkeypatch):
+    monkeypatch.setattr(front_matter, "_CHARACTERS_A_SECOND", 10**9)
+    brackets = [f"key{number}: {'[' * 150}{']' * 150}" for number in range(200)]
+    with fails("invalid_request", "too long to read"):
+        review(world, {"SKILL.md": skill_md("a", *brackets)})

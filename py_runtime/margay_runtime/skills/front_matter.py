@@ -6,12 +6,14 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from margay_runtime import watchdog
 from margay_runtime.errors import invalid
 from margay_runtime.skills.settings import truth, value_of
 from margay_runtime.skills.skill import Field, Skill
 
 _FENCE = re.compile(r"^(?:---|\.\.\.)[^\S\n]*$", re.MULTILINE)
 _LONGEST_FRONT_MATTER = 64_000
+_CHARACTERS_A_SECOND = 10_000
 _LONGEST_NAME = 128
 _LONGEST_DESCRIPTION = 4096
 _NOTHING = ("", "~", "null")
@@ -48,7 +50,10 @@ def _yaml(text: str, lines_before: int, file: str) -> dict[str, Any]:
     if len(text) > _LONGEST_FRONT_MATTER:
         raise invalid(f"The front matter of {file} is over the limit of {_LONGEST_FRONT_MATTER:,} characters.")
     try:
-        fields = YAML(typ="base", pure=True).load(text.replace("\xa0", " "))  # As pasted from a web page.
+        with watchdog.time_limit(1 + len(text) / _CHARACTERS_A_SECOND):  # Deep brackets take quadratic time.
+            fields = YAML(typ="base", pure=True).load(text.replace("\xa0", " "))  # As pasted from a web page.
+    except watchdog.Overrun:
+        raise invalid(f"{file} has broken YAML: it takes too long to read. Use fewer levels of brackets.") from None
     except Exception as error:  # Odd input makes it raise nearly anything.
         problem = getattr(error, "problem", None) or getattr(error, "reason", None) or "it cannot be read"
         is_unfinished = re.match("while (scanning|parsing a flow)", getattr(error, "context", None) or "")
