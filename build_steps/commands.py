@@ -8,15 +8,22 @@ from pathlib import Path
 from build_steps import environments
 from build_steps.archive import write_zip
 from build_steps.bundle import build_extension
+from build_steps.compiler import find_compiler
 from build_steps.environments import PYTHON, node_tool, pip
 from build_steps.locks import write_locks
 from build_steps.runtime import build_runtime
-from build_steps.shell import EXTENSION, ROOT, VENV, BuildError, program_in, run
+from build_steps.shell import EXTENSION, ROOT, VENV, BuildError, program_in, run, together
+
+_WITH_A_BROWSER = ("tests/browser", "tests/test_packaging.py")
+
+
+def _set_up(*others: Callable[[], object]) -> None:
+    environments.require_node()  # First, so that a missing one is told at once.
+    together(environments.set_up_node, *others)
 
 
 def _build() -> None:
-    environments.set_up_node()  # First, so that a missing Node is told at once.
-    environments.set_up_python()
+    _set_up(environments.set_up_python, find_compiler)
     extension([])
 
 
@@ -34,7 +41,7 @@ def build(_arguments: list[str]) -> None:
 
 def extension(_arguments: list[str]) -> None:
     """write dist/extension alone"""
-    environments.set_up_node()
+    _set_up(find_compiler, environments.wheel_maker)
     build_runtime()
     build_extension()
 
@@ -55,8 +62,7 @@ def demo(arguments: list[str]) -> None:
 
 def check(_arguments: list[str]) -> None:
     """run the linters and type checkers"""
-    environments.set_up_node()
-    environments.set_up_python()
+    _set_up(environments.set_up_python)
     environments.set_up_test_tools()
     _hand_over("ruff", "check")
     _hand_over("ruff", "format", "--check")
@@ -71,8 +77,16 @@ def check(_arguments: list[str]) -> None:
 def test(arguments: list[str]) -> None:
     """check, then run every test"""
     _build()
-    check([])
-    _hand_over("pytest", *arguments)
+    together(environments.set_up_mcp_server, lambda: check([]))
+    if arguments:
+        _hand_over("pytest", *arguments)
+    else:  # The tests without a browser fill the time in which the others wait.
+        others = ("-m", "pytest", "-p", "no:cacheprovider", *(f"--ignore={path}" for path in _WITH_A_BROWSER))
+        reports: list[str] = []
+        try:
+            together(lambda: reports.append(run(PYTHON, *others)), lambda: _hand_over("pytest", *_WITH_A_BROWSER))
+        finally:
+            print(*reports)
 
 
 def lock(arguments: list[str]) -> None:

@@ -3,9 +3,10 @@
 import os
 import shutil
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 
-from build_steps.environments import pip
+from build_steps.environments import install_lock
 from build_steps.shell import LOCKS, BuildError, program_in, run, step
 
 PYTHON_VERSION = "3.14"
@@ -30,13 +31,14 @@ def _install() -> None:
         shutil.rmtree(_ENVIRONMENT, ignore_errors=True)
         try:
             run(*command)
-            pip("install", "--no-deps", "-r", LOCKS / "compiler.txt", python=program_in(_ENVIRONMENT, "python"))
+            install_lock("compiler.txt", program_in(_ENVIRONMENT, "python"))
         except BuildError:
             continue
         return
     raise BuildError
 
 
+@cache
 def find_compiler() -> Path | None:
     """The `pyodide` command, if there is a way to get one."""
     try:

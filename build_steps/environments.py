@@ -15,12 +15,17 @@ def pip(*arguments: str | Path, python: Path = PYTHON) -> None:
     run(python, "-m", "pip", "--disable-pip-version-check", *arguments)
 
 
+def install_lock(name: str, python: Path = PYTHON) -> None:
+    """Compiling every module would take longer than installing them, and few are ever imported."""
+    pip("install", "--no-deps", "--no-compile", "-r", LOCKS / name, python=python)
+
+
 def set_up_python() -> None:
     # A virtual environment holds absolute paths, so it does not survive a move.
     step("Creating .venv", VENV / ".created", [str(ROOT)], lambda: run(sys.executable, "-m", "venv", "--clear", VENV))
 
     def install() -> None:
-        pip("install", "--no-deps", "-r", LOCKS / "host.txt")
+        install_lock("host.txt")
         pip("install", "--no-deps", "--no-build-isolation", "--editable", ROOT)
 
     step("Installing Python packages", VENV / ".installed", [LOCKS / "host.txt", ROOT / "pyproject.toml"], install)
@@ -41,19 +46,23 @@ def wheel_maker() -> Path:
 
 
 def set_up_test_tools() -> None:
-    lock = LOCKS / "test.txt"
-    step("Installing test tools", VENV / ".test-tools", [lock], lambda: pip("install", "--no-deps", "-r", lock))
+    step("Installing test tools", VENV / ".test-tools", [LOCKS / "test.txt"], lambda: install_lock("test.txt"))
 
-    def install_mcp() -> None:
+
+def set_up_mcp_server() -> None:
+    def install() -> None:
         run(sys.executable, "-m", "venv", "--clear", MCP_VENV)
-        pip("install", "--no-deps", "-r", LOCKS / "mcp.txt", python=program_in(MCP_VENV, "python"))
+        install_lock("mcp.txt", program_in(MCP_VENV, "python"))
 
-    step("Installing the tests' MCP server", MCP_VENV / ".installed", [LOCKS / "mcp.txt", str(ROOT)], install_mcp)
+    step("Installing the tests' MCP server", MCP_VENV / ".installed", [LOCKS / "mcp.txt", str(ROOT)], install)
+
+
+def require_node() -> None:
+    if not (shutil.which("node") and shutil.which("npm")) or int(run("node", "-v")[1:].split(".")[0]) < _OLDEST_NODE:
+        raise BuildError(f"Building Margay needs Node.js {_OLDEST_NODE} or later, with npm, on PATH.")
 
 
 def set_up_node() -> None:
-    if not (shutil.which("node") and shutil.which("npm")) or int(run("node", "-v")[1:].split(".")[0]) < _OLDEST_NODE:
-        raise BuildError(f"Building Margay needs Node.js {_OLDEST_NODE} or later, with npm, on PATH.")
     step(
         "Installing npm packages",
         NODE_MODULES / ".installed",

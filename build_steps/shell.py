@@ -6,6 +6,7 @@ import shlex
 import shutil
 import subprocess
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -35,6 +36,14 @@ def run(*command: str | Path, quiet: bool = True, folder: Path = ROOT) -> str:
         output = f"{done.stdout}{done.stderr}\n" if quiet else ""
         raise BuildError(f"{output}This command failed: {shlex.join(words)}")
     return done.stdout or ""
+
+
+def together(*actions: Callable[[], object]) -> None:
+    """Waits for all of them, and then fails as the first that failed."""
+    with ThreadPoolExecutor(len(actions)) as pool:
+        running = [pool.submit(action) for action in actions]
+    for one in running:
+        one.result()
 
 
 def emptied(folder: Path) -> Path:

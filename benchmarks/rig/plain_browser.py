@@ -13,6 +13,7 @@ from margay import launch
 from margay.chromium import find_chromium
 from margay.driver import driver
 from margay.extension import extension_path
+from margay.new_profile import lighten_address_bar
 
 _FLAGS = (
     *("--headless=new", "--no-sandbox", "--no-first-run", "--disable-gpu", "--disable-dev-shm-usage"),
@@ -29,6 +30,8 @@ class PlainBrowser:
 
     @classmethod
     def prepared(cls, profile: Path, model: dict[str, Any], scripts: Iterable[str]) -> "PlainBrowser":
+        profile.mkdir(exist_ok=True)
+        lighten_address_bar(profile)
         with driver() as playwright, launch(profile) as browser:
             browser.add_model(**model)
             for source in scripts:

@@ -90,6 +90,11 @@ class Lab:
         page.goto(self.browser.url("control.html"))
         return page
 
+    def evaluate(self, code, argument=None):
+        """With the extension's rights."""
+        with self.browser._control() as control:
+            return control.evaluate(code, argument)
+
     def wait_until(self, page, condition):
         """Playwright's `wait_for_function` takes the promise of an async function for a yes."""
         return page.evaluate(f"""async () => {{
@@ -104,15 +109,14 @@ class Lab:
         return self.browser.context.service_workers[-1]
 
     def end_python(self):
-        self.control().evaluate("chrome.offscreen.closeDocument()")
+        self.evaluate("chrome.offscreen.closeDocument()")
 
     def python_is_running(self):
-        return self.control().evaluate("chrome.offscreen.hasDocument()")
+        return self.evaluate("chrome.offscreen.hasDocument()")
 
     def files(self):
         """Everything in the extension's OPFS, as text."""
-        page = self.control()
-        files = page.evaluate("""async () => {
+        return self.evaluate("""async () => {
             const files = {};
             const walk = async (folder, path) => {
                 for await (const [name, entry] of folder) {
@@ -123,8 +127,6 @@ class Lab:
             await walk(await navigator.storage.getDirectory(), "");
             return files;
         }""")
-        page.close()
-        return files
 
     def use_tools(self, model, *calls, header=(), before=""):
         """Has the model make these calls in one round of a turn, and gives what it was told."""
@@ -135,8 +137,7 @@ class Lab:
 
     def tab_id(self, page):
         """Chrome hides its own pages' addresses, so for one of those it is the newest tab without."""
-        with self.browser._control() as control:
-            tabs = control.evaluate("chrome.tabs.query({})")
+        tabs = self.evaluate("chrome.tabs.query({})")
         return (
             next(tab["id"] for tab in tabs if tab.get("url") == page.url)
             if page.url[:7] != "chrome:"

@@ -74,7 +74,7 @@ def fill(lab, server):
     outcome(lab.open())
     others = [(EXAMPLES / f"{name}.user.js").read_text("utf-8") for name in ("summariser", "translator")]
     payers = [script_id, *(manage("scripts.install", source=other)["id"] for other in others), "user"]
-    lab.control().evaluate(WRITE_USAGE, usage_of_a_month(payers))
+    lab.evaluate(WRITE_USAGE, usage_of_a_month(payers))
     for skill in (EXAMPLES / "skills").iterdir():
         lab.browser.install_skill(skill)
     lab.browser.add_mcp_server("notes", lab.site.serve("/mcp", status=404), {"Authorization": "Bearer made-up"})

@@ -106,5 +106,5 @@ def test_stored_values_are_not_in_the_code_that_the_pages_world_gets(lab):
         "@inject-into page",
         "@run-at document-start",
     )
-    scripts = lab.control().evaluate("chrome.userScripts.getScripts()")
+    scripts = lab.evaluate("chrome.userScripts.getScripts()")
     assert {script["world"]: "secret42" in str(script) for script in scripts} == {"MAIN": False, "USER_SCRIPT": True}

@@ -37,29 +37,29 @@ def restart(lab, model):
 
 
 def test_a_start_reuses_the_snapshot_imports_nothing_and_has_its_own_random_numbers(lab, restart):
-    kept, numbers = lab.control().evaluate(FILES), set()
+    kept, numbers = lab.evaluate(FILES), set()
     for _ in range(2):
         restart()
         with debugging(lab.browser, lab.browser.url("python.js")) as worker:
             zips = "['/packages.zip', '/lib/python314.zip'].map((path) => pyodide.FS.lookupPath(path).node.contents)"
             assert worker.evaluate(f"{zips}.map(({{ chunks }}) => chunks.length)") == [0, 0]
             numbers.add(worker.python("import random; random.random()"))
-    assert (len(numbers), len(kept), lab.control().evaluate(FILES)) == (2, 1, kept)
+    assert (len(numbers), len(kept), lab.evaluate(FILES)) == (2, 1, kept)
 
 
 def test_a_new_profile_starts_from_the_snapshot_that_an_earlier_one_took(shared_browser, own_lab):
-    lent = own_lab.control().evaluate(FILES)
+    lent = own_lab.evaluate(FILES)
     assert (len(lent), own_lab.python_is_running()) == (1, False)
     assert own_lab.browser.manage("models.list") == []
-    assert own_lab.control().evaluate(FILES) == lent
+    assert own_lab.evaluate(FILES) == lent
 
 
 @pytest.mark.parametrize("change", ["spoil", "outdate"])
 def test_a_snapshot_that_does_not_fit_is_replaced(lab, restart, change):
-    [(name, before)] = lab.control().evaluate(FILES)
-    lab.control().evaluate(FILES, change)
+    [(name, before)] = lab.evaluate(FILES)
+    lab.evaluate(FILES, change)
     restart()
-    [(new_name, after)] = lab.control().evaluate(FILES)
+    [(new_name, after)] = lab.evaluate(FILES)
     assert (new_name, after > before) == (name, True)
 
 

@@ -93,4 +93,4 @@ def test_a_profile_of_a_newer_format_is_refused_and_left_untouched(tmp_path, sit
             lab.install("")
         assert (refusal.value.code, lab.files()) == ("storage_error", before)
         stored = json.loads((FIXTURES / "format-1" / "chrome-storage.json").read_bytes())
-        assert lab.control().evaluate("keys => chrome.storage.local.get(keys)", list(stored)) == stored
+        assert lab.evaluate("keys => chrome.storage.local.get(keys)", list(stored)) == stored
