@@ -25,8 +25,9 @@ _SETTLE = "settled => command('questions.settle', settled)"
 _ALLOW_SCRIPTS = """chrome.developerPrivate.updateExtensionConfiguration(
     {extensionId, userScriptsAccess: true}).then(() => true)"""
 _UNTIL = """async (extensionId) => {
-    for (const end = Date.now() + 30000; Date.now() < end; await new Promise((wake) => setTimeout(wake, 20))) {
-        if (await %s.catch(() => false)) return true;
+    const pause = (ms) => new Promise((wake) => setTimeout(wake, ms));
+    for (const end = Date.now() + 30000; Date.now() < end; await pause(20)) {
+        if (await Promise.race([%s.catch(() => false), pause(end - Date.now())])) return true;
     }
 }"""
 

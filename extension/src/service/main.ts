@@ -18,6 +18,8 @@ import { addStored, allStored, changeValue, listValues } from "./stored";
 import { checkUpdates, registerAgainIfUpdated, setUp } from "./upkeep";
 import { welcome } from "./welcome";
 
+declare const self: ServiceWorkerGlobalScope;
+
 const started = Promise.all([setUp(), showWaitingUpdates(), ringTabs()]).catch(console.error);
 
 async function resume(): Promise<boolean> {
@@ -90,4 +92,6 @@ chrome.alarms.onAlarm.addListener(checkUpdates);
 chrome.runtime.onInstalled.addListener(welcome);
 // Listening makes Chrome start this worker at that time.
 chrome.runtime.onStartup.addListener(() => {});
+// A page that opens during an update falls to the old worker, and this one would wait for it to close, deaf meanwhile.
+self.addEventListener("install", () => self.skipWaiting());
 void resume();
