@@ -77,7 +77,7 @@ def _assemble() -> None:
     )
     _esbuild({"page": "page/main.ts", "sandbox": "sandbox/frame.ts"}, sources, "--format=iife")
     shim = ROOT / "js_shim" / "src"
-    _esbuild(_INJECTED, shim, "--format=iife", "--global-name=margay", "--minify", f"--inject:{shim}/natives.ts")
+    _esbuild(_INJECTED, shim, "--format=iife", "--minify", f"--inject:{shim}/natives.ts")
     _write_llama_worker()
     _write_manifest()
     write_licences(_METAFILES.iterdir())

@@ -4,8 +4,11 @@ import { directBridge, hasMessaging } from "./bridge";
 import type { Config } from "./config";
 import { awaitScript, prepare } from "./script";
 
-export function start(config: Config): void {
+function start(config: Config): void {
   awaitScript(config, (script) => {
     if (!config.secret || hasMessaging(config.name)) prepare(config, directBridge(config.secret), script);
   });
 }
+
+declare const injectedConfig: Config; // The registration wraps this file in a function that takes it.
+start(injectedConfig);

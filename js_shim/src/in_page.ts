@@ -4,8 +4,11 @@ import type { Config } from "./config";
 import { meetRelay } from "./page_bridge";
 import { awaitScript, prepare } from "./script";
 
-export function start(config: Config): void {
+function start(config: Config): void {
   awaitScript(config, (script) =>
     meetRelay(config.rendezvous, (bridge, told) => prepare({ ...config, ...told }, bridge, script)),
   );
 }
+
+declare const injectedConfig: Config; // The registration wraps this file in a function that takes it.
+start(injectedConfig);

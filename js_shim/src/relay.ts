@@ -45,7 +45,10 @@ function serve(wire: Element, { secret, grants, values }: Config): void {
   tell(wire, "page", "ready", 0, JSON.stringify({ values }));
 }
 
-export function start(config: Config): void {
+function start(config: Config): void {
   if (!config.rendezvous || !runsAt(location.href, config) || !hasMessaging(config.name)) return;
   awaitWire(config.rendezvous, (wire) => serve(wire, config));
 }
+
+declare const injectedConfig: Config; // The registration wraps this file in a function that takes it.
+start(injectedConfig);

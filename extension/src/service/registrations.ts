@@ -24,7 +24,7 @@ function inTurn<T>(work: () => Promise<T>): Promise<T> {
 /** As code, because Chrome injects a file only once into a document, whatever the world. */
 async function started(file: string, config: Partial<Config>): Promise<{ code: string }> {
   const bundle = await (await fetch(file)).text();
-  return { code: `(() => {${bundle}\nmargay.start(${JSON.stringify(config)});})();\n//# sourceURL=margay-shim.js` };
+  return { code: `((injectedConfig) => {${bundle}})(${JSON.stringify(config)});\n//# sourceURL=margay-shim.js` };
 }
 
 async function scriptsFor(entry: Entry, program: Program): Promise<Registered[]> {
