@@ -47,6 +47,8 @@ class Bench:
     def stop_python(self) -> None:
         self._control.evaluate("chrome.offscreen.closeDocument()")
         time.sleep(_SETTLE_SECONDS)
+        # The control page keeps the process alive, and the next start would reuse compiled wasm from its garbage.
+        self.browser.context.new_cdp_session(self._control).send("HeapProfiler.collectGarbage")
 
     def first_reply(self, conversation_id: str | None = None) -> str:
         times = []
