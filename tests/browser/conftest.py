@@ -48,10 +48,9 @@ def model(lab, model_server):
 
 
 @pytest.fixture
-def own_lab(playwright, browser_type_launch_args, site):
+def own_lab(margay_browser, site):
     """With an empty profile."""
-    with launch(headless=browser_type_launch_args.get("headless", True)) as browser:
-        yield Lab(browser, site)
+    return Lab(margay_browser, site)
 
 
 @pytest.fixture(params=["content", "page"])

@@ -97,10 +97,9 @@ def test_the_tab_leaves(lab, model, leaving):
     interruption.assert_interrupted(outcome(page), "aborted")
 
 
-def test_the_extension_is_reloaded(own_lab, model_server):
+def test_the_extension_is_reloaded(own_lab, scripted_model):
     lab = own_lab
-    lab.browser.add_model(**model_server.settings())
-    interruption.hold(model_server)
+    interruption.hold(scripted_model)
     page, settings = lab.start(ON_TWO_PAGES), lab.browser.context.new_page()
     marked(page, "held")
     settings.goto("chrome://extensions")

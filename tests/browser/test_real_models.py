@@ -48,11 +48,9 @@ def test_llama_server_answers(lab, llama_server, provider):
     check_capitals(*lab.run(FRANCE))
 
 
-@pytest.mark.parametrize(
-    ("provider", "window"), [("anthropic", None), ("openai", 100_000), ("openai-responses", 100_000)]
-)
+@pytest.mark.parametrize("provider", PROTOCOLS)
+@pytest.mark.parametrize("window", [None, 100_000], ids=["listed window", "wrong window"])
 def test_a_conversation_outgrows_llama_servers_context(lab, llama_server, provider, window):
-    """With the window that the server lists, or with a wrong one, so that the server has to refuse."""
     lab.browser.add_model("llama", provider, f"{llama_server}/v1", "starter", context_window=window)
     lab.browser.context.set_default_timeout(120_000)
     messages, windows = lab.run("""
