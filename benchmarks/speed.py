@@ -47,7 +47,7 @@ class Bench:
     def stop_python(self) -> None:
         self._control.evaluate("chrome.offscreen.closeDocument()")
         time.sleep(_SETTLE_SECONDS)
-        # The control page keeps the process alive, and the next start would reuse compiled wasm from its garbage.
+        # The control page keeps the process alive. Its garbage would count as memory, or speed the next start.
         self.browser.context.new_cdp_session(self._control).send("HeapProfiler.collectGarbage")
 
     def first_reply(self, conversation_id: str | None = None) -> str:

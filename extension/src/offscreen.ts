@@ -15,11 +15,6 @@ let worker: Worker | undefined;
 function startPython(): Worker {
   const started = new Worker("python.js", { type: "module" });
   started.onerror = () => close();
-  // Here, while the worker is busy with Pyodide's JavaScript.
-  WebAssembly.compileStreaming(fetch("pyodide/pyodide.asm.wasm")).then(
-    (wasm) => started.postMessage(wasm),
-    () => close(),
-  );
   started.onmessage = async ({ data, ports }: MessageEvent<Command | "running" | "stop">) => {
     if (data === "running") await deathOf(PYTHON_IS_RUNNING); // A worker can end without an error.
     if (typeof data === "string") close();

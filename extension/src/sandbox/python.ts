@@ -1,7 +1,7 @@
 // Starts the sandbox's own Pyodide from the files that it was handed.
 
 import type { loadPyodide, PyodideAPI } from "pyodide";
-import { withWasm } from "../precompiled";
+import { withWasm } from "./precompiled";
 import type { Assets, PythonJob } from "./protocol";
 
 const BASE = "https://sandbox.invalid/";

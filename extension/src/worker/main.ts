@@ -18,12 +18,8 @@ Object.assign(DOMException.prototype, { stack: "" });
 
 let relay: MessagePort | undefined;
 
-const wasm = new Promise<WebAssembly.Module>((resolve) => {
-  addEventListener("message", ({ data }) => data instanceof WebAssembly.Module && resolve(data));
-});
-
 async function boot(): Promise<Server> {
-  const pyodide = await restorePython(wasm);
+  const pyodide = await restorePython();
   Object.assign(globalThis, { pyodide }); // For whoever debugs this worker.
   const main = pyodide.pyimport("margay_runtime.browser.main");
   await holdForLife(PYTHON_IS_RUNNING); // A predecessor may still be closing its files.

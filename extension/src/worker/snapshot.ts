@@ -2,14 +2,11 @@
 // It is taken here and not by the build, since it is valid only for the JavaScript engine that took it.
 
 import type { PyodideAPI } from "pyodide";
-import { withWasm } from "../precompiled";
 import { describeRuntime, find, forget, type Runtime } from "../snapshot_files";
 import { loadInterpreter, type Memory } from "./interpreter";
 import { keep } from "./snapshot_keeping";
 
 type Bytes = Uint8Array<ArrayBuffer>;
-
-const FETCH_ONLY_THE_LOCK_FILE = { indexURL: "data:,", stdLibURL: "data:,", lockFileURL: "pyodide/pyodide-lock.json" };
 
 /** A file's handle, or a stand-in for one. */
 interface Snapshot {
@@ -53,7 +50,7 @@ function mountLazily({ FS }: PyodideAPI): void {
   FS.createLazyFile("/", "packages.zip", "packages.zip", true, false);
 }
 
-export async function restorePython(wasm: Promise<WebAssembly.Module>): Promise<PyodideAPI> {
+export async function restorePython(): Promise<PyodideAPI> {
   const runtime = describeRuntime();
   const snapshot = open(runtime).catch(() => take(runtime));
   const head = snapshot.then(headOf);
@@ -64,9 +61,8 @@ export async function restorePython(wasm: Promise<WebAssembly.Module>): Promise<
     file.read(memory.HEAPU8, { at });
   };
   try {
-    const options = { _loadSnapshot: head, ...FETCH_ONLY_THE_LOCK_FILE };
-    const loading = withWasm(wasm, () => loadInterpreter(runtime, options, fill));
-    const pyodide = await loading.finally(async () => (await snapshot).close());
+    const options = { _loadSnapshot: head, stdLibURL: "data:," };
+    const pyodide = await loadInterpreter(runtime, options, fill).finally(async () => (await snapshot).close());
     mountLazily(pyodide);
     return pyodide;
   } catch (error) {
